@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { checksum } from "../../packages/migrations/src/operations/checksum";
 import type { Operation } from "../../packages/migrations/src/operations/operation";
-import { mintSeq } from "../../packages/migrations/src/tables";
+import { mintSeq } from "../../packages/migrations/src/tables/mint-seq";
 import { messagingShapes } from "../../packages/migrations/src/tables/shapes";
 import { REVISIONS } from "../../packages/migrations/src/tables/upgrades";
 import { call, recorded, text, type Up } from "./recording";

@@ -1,4 +1,4 @@
-import { FluensMigration } from "../../packages/migrations/src/dsl";
+import { FluensMigration } from "../../packages/migrations/src";
 import { isMigrationClass } from "../../packages/migrations/src/dsl/migration";
 import { record, recordOperations } from "../../packages/migrations/src/dsl/record";
 import { FluensError } from "../../packages/migrations/src/errors";
@@ -129,7 +129,7 @@ test("a method that does not exist is a wrong chain, and the migration's own err
 test("a class of another copy of the package is recognised and recorded", async () => {
   let Other = FluensMigration;
   jest.isolateModules(() => {
-    Other = require("../../packages/migrations/src/dsl").FluensMigration;
+    Other = require("../../packages/migrations/src").FluensMigration;
   });
   class Foreign extends Other {
     up() {

@@ -1,4 +1,4 @@
-import { FluensMigration } from "../../packages/migrations/src/dsl";
+import { FluensMigration } from "../../packages/migrations/src";
 import { record } from "../../packages/migrations/src/dsl/record";
 import type { Operation } from "../../packages/migrations/src/operations/operation";
 import { sqlExpression, type SqlPart } from "../../packages/migrations/src/operations/values";

@@ -1,4 +1,4 @@
-import { type FluensMigration, sql } from "../../packages/migrations/src/dsl";
+import { type FluensMigration, sql } from "../../packages/migrations/src";
 import { call, expectRefusal, type Up, wrong } from "./recording";
 
 const untyped = (m: FluensMigration) => m.create.table("t").withColumn("c");

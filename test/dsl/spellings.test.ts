@@ -1,4 +1,4 @@
-import { FluensMigration, SystemMethods } from "../../packages/migrations/src/dsl";
+import { FluensMigration, SystemMethods } from "../../packages/migrations/src";
 import { checksum } from "../../packages/migrations/src/operations/checksum";
 import { call, expectRefusal, recorded, type Up } from "./recording";
 

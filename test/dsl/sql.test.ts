@@ -1,4 +1,4 @@
-import { sql, SystemMethods } from "../../packages/migrations/src/dsl";
+import { sql, SystemMethods } from "../../packages/migrations/src";
 import { substituteTokens } from "../../packages/migrations/src/dsl/tokens";
 import { text, wrong } from "./recording";
 

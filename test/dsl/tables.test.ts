@@ -1,4 +1,4 @@
-import { type ColumnTypes, type NewColumn, sql, SystemMethods } from "../../packages/migrations/src/dsl";
+import { type ColumnTypes, type NewColumn, sql, SystemMethods } from "../../packages/migrations/src";
 import { addColumnType } from "../../packages/migrations/src/dsl/column-types";
 import { call, recorded, text } from "./recording";
 

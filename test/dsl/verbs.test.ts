@@ -1,4 +1,4 @@
-import { sql } from "../../packages/migrations/src/dsl";
+import { sql } from "../../packages/migrations/src";
 import { recorded, text, type Up } from "./recording";
 
 const table = { name: "t" };

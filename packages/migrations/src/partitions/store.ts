@@ -2,7 +2,7 @@ import { v7 as uuidV7 } from "uuid";
 import { FluensError } from "../errors";
 import type { Provider } from "../provider/provider";
 import { pause } from "../retry";
-import { mintSeq } from "../tables";
+import { mintSeq } from "../tables/mint-seq";
 import { Claim, LEASE_MS, type Advance, type PartitionScope } from "./claim";
 import { connecting, type Link } from "./link";
 import { ensureTables, locateTables, NOW, OwnTable } from "./own-table";

@@ -1,2 +1,0 @@
-export { mintSeq } from "./mint-seq";
-export type { ModuleNamesBySchema } from "./upgrades";
