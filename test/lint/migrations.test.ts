@@ -102,3 +102,24 @@ test("on another database it finds what breaks, follows ifDatabase, and says tha
   expect(report.findings).toMatchObject([{ rule: "drop", subject: "drop table t" }]);
   expect(report.notes).toMatchObject([{ message: "Raw SQL for sqlite is not read." }]);
 });
+
+describe("a conversion to bigint", () => {
+  const referring: Body = (m) => m.create.table("child").withColumn("t_id").asInt32().foreignKey("t", "id");
+  const converting: Body = (m) => m.convertToBigint("t", "id").named("wide");
+  const restating: Body = (m) => m.alter.column("t_id").onTable("child").asInt64();
+
+  test("widens the columns that refer to the key too, and says so once", async () => {
+    const { findings, notes } = await lint(referring, converting, (m) => m.ensureFinished("wide"), restating);
+    expect(findings).toEqual([]);
+    expect(notes.map(({ migration }) => migration.version)).toEqual([3n, 4n]);
+    expect(await rules(referring, restating)).toEqual(["no-online-form", "changed-type"]);
+  });
+
+  test("is noted where a change of a referring table cuts that table over", async () => {
+    const { notes } = await lint(referring, converting, (m) => m.create.index().onTable("child").onColumn("t_id"));
+    expect(notes[1]).toMatchObject({
+      migration: { version: 4n },
+      message: expect.stringContaining('cuts over "wide"'),
+    });
+  });
+});

@@ -1,6 +1,6 @@
 import { createMigrator } from "@fluens/migrations";
 import { postgresDialect } from "@fluens/migrations-postgres";
-import { generateTypes } from "../../packages/migrations/src/tooling/types";
+import { generateTypes } from "../../packages/migrations/src/tooling/row-types";
 import { migrationClass } from "../operations/migrations";
 import { compile } from "../properties/histories";
 import { createProject } from "../support/project";

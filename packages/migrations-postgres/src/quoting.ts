@@ -61,7 +61,7 @@ export function inputText(value: NonNullable<Scalar>): string {
   return isDate(value) ? dateText(value) : `\\x${Buffer.from(value).toString("hex")}`;
 }
 
-export function literal(value: Scalar): string {
+function literal(value: Scalar): string {
   if (value === null) return "NULL";
   const text = inputText(value);
   if (typeof value === "boolean") return text.toUpperCase();

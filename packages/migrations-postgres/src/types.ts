@@ -67,11 +67,6 @@ const FAMILIES = new Map<string, Partial<SizedType>>([
   ["smallint", { base: "integer", size: 2 }],
 ]);
 
-function inFamily(type: string): SizedType {
-  const sized = sizedType(type);
-  return { ...sized, ...FAMILIES.get(sized.base) };
-}
-
 export function isLengthening(from: string, to: string): boolean {
-  return isLongerForm(inFamily(from), inFamily(to));
+  return isLongerForm(sizedType(from, FAMILIES), sizedType(to, FAMILIES));
 }

@@ -1,6 +1,6 @@
 import type { Dialect } from "@fluens/migrations/provider";
-import { batches } from "./batches";
 import { conventions } from "./conventions";
+import { batches } from "./go-lines";
 import { existsSql } from "./introspection/exists";
 import { objectName, syntax } from "./quoting";
 import { script } from "./script";

@@ -1,7 +1,7 @@
 // What migrations and hosts use. Each name here is a promise, and a test pins the list.
 
 import type { ScriptOptions } from "./runner/script";
-import type { LintOptions, LintReport } from "./tooling/lint-report";
+import type { LintOptions, LintReport } from "./tooling/lint/report";
 
 // Writing a migration.
 export { FluensMigration, type MigrationClass, type MigrationConventions } from "./dsl/migration";
@@ -85,7 +85,7 @@ export type {
 } from "./partitions/types";
 
 // What needs no database.
-export type { LintFinding, LintNote } from "./tooling/lint-report";
+export type { LintFinding, LintNote } from "./tooling/lint/report";
 export type { LintOptions, LintReport, ScriptOptions };
 
 /** The migrations as a script for the database's own client, history rows included. It needs no database. */
@@ -95,5 +95,5 @@ export function scriptMigrations(options: ScriptOptions): Promise<string> {
 
 /** What would block the application or break running code, whatever the sizes of the tables. It needs no database. */
 export function lintMigrations(options: LintOptions): Promise<LintReport> {
-  return (require("./tooling/lint") as typeof import("./tooling/lint")).lintMigrations(options);
+  return (require("./tooling/lint/lint") as typeof import("./tooling/lint/lint")).lintMigrations(options);
 }

@@ -1,8 +1,7 @@
-import { FluensError, type Catalog, type TextRow } from "@fluens/migrations/provider";
+import { FluensError, type Catalog } from "@fluens/migrations/provider";
 import { identifier, textLiteral } from "../quoting";
 import { DEFAULT_IS_USER_SCHEMA } from "./exists";
-
-export type Query = (sql: string) => Promise<readonly TextRow[]>;
+import type { Query } from "./query";
 
 async function locate(query: Query, name: string): ReturnType<Catalog["locate"]> {
   // Functions alone answer this: planning a join of catalogs would cost a new connection a millisecond more.

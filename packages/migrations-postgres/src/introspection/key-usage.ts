@@ -1,5 +1,5 @@
 import type { KeyUsage } from "@fluens/migrations/provider";
-import type { Query } from "./catalog";
+import type { Query } from "./query";
 
 /** The columns that a sequence feeds and those that refer to them, since a narrow one fails first. */
 const KEY_USAGE = `WITH fed (relation, attribute, sequence) AS (

@@ -6,7 +6,7 @@ import type {
   TextRow,
   ViewModel,
 } from "@fluens/migrations/provider";
-import type { Query } from "./catalog";
+import type { Query } from "./query";
 import { nameLiteral } from "./exists";
 import { SEQUENCE_JSON, TABLE_JSON, VIEW_JSON } from "./model-sql";
 

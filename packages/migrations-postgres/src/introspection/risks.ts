@@ -14,7 +14,7 @@ import { calledNames, hazardOf, MAX_CHANGED_ROWS, type Facts } from "../online/h
 import { identifier, objectName, syntax, textLiteral } from "../quoting";
 import { SEE_EVERY_ROW } from "../transaction-sql";
 import { IN_UTC } from "../types";
-import type { Query } from "./catalog";
+import type { Query } from "./query";
 
 /** Measured on disk, so a table that was never analysed counts in full. */
 export async function readSizes(query: Query, names: readonly ObjectName[]): Promise<number[]> {

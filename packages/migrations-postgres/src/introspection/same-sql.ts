@@ -1,7 +1,7 @@
 import type { SqlPair } from "@fluens/migrations/provider";
 import { doBlock } from "../plpgsql";
 import { identifier, textLiteral } from "../quoting";
-import type { Query } from "./catalog";
+import type { Query } from "./query";
 
 // The server prints the plans of both sides, in which spelling no longer shows. Nothing is run, and nothing is made.
 

@@ -44,7 +44,7 @@ export interface RelationRow {
   readonly sequence?: SequenceRow;
 }
 
-export interface ColumnRow {
+interface ColumnRow {
   readonly name: string;
   readonly local: boolean;
   readonly defaultId?: string;

@@ -1,6 +1,6 @@
 import { mentionFinder, nameKey } from "@fluens/migrations/provider";
 import type { Definition, Inventory, ObjectName, Piece, SchemaModel } from "@fluens/migrations/provider";
-import type { Query } from "../introspection/catalog";
+import type { Query } from "../introspection/query";
 import { readSchema } from "../introspection/models";
 import { identifier, objectName } from "../quoting";
 import { DEPENDENCIES, RELATIONS, rowsSql, type DependencyRow, type RelationRow } from "./catalog-sql";

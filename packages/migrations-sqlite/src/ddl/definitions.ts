@@ -16,7 +16,7 @@ import { columnType, strictType } from "../types";
 // Edits of a table's text, for new tables and old ones alike.
 
 /** Replaces the column's clauses of one kind. With no `sql` it removes them. */
-export function setClause(column: ColumnText, kind: Clause["kind"], sql?: string): void {
+function setClause(column: ColumnText, kind: Clause["kind"], sql?: string): void {
   const position = column.clauses.findIndex((clause) => clause.kind === kind);
   column.clauses = column.clauses.filter((clause) => clause.kind !== kind);
   if (sql !== undefined) column.clauses.splice(position < 0 ? Infinity : position, 0, { kind, lead: " ", sql });

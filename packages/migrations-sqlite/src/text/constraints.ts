@@ -68,7 +68,7 @@ export function primaryKeyOf(table: TableText): ConstraintText | undefined {
   return constraintsOf(table).find(({ kind }) => kind === "primaryKey");
 }
 
-export function hasRowid(table: TableText): boolean {
+function hasRowid(table: TableText): boolean {
   return !hasWord(table.options, "ROWID");
 }
 

@@ -5,7 +5,7 @@ import { isGroup, terms, textOf, unquote, word, type Token } from "./tokens";
 // A CREATE TABLE statement, taken apart just far enough to be edited. What is not edited keeps its text and comments.
 
 /** What Fluens knows and SQLite has no place for. It is kept in a comment, so it goes wherever the table goes. */
-export interface Notes {
+interface Notes {
   description?: string | undefined;
   /** The type that was asked for, where SQLite needs another to be declared. */
   type?: string | undefined;

@@ -1,7 +1,6 @@
-import { FluensError, type Catalog, type TextRow } from "@fluens/migrations/provider";
+import { FluensError, type Catalog } from "@fluens/migrations/provider";
 import { ownObjectId } from "./exists";
-
-export type Query = (sql: string) => Promise<readonly TextRow[]>;
+import type { Query } from "./query";
 
 async function locate(query: Query, name: string): ReturnType<Catalog["locate"]> {
   const [row] = await query(`SELECT SCHEMA_NAME() AS home, ${ownObjectId(undefined, name, "U")} AS id`);

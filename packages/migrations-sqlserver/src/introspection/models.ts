@@ -7,7 +7,7 @@ import type {
   ViewModel,
 } from "@fluens/migrations/provider";
 import { objectId } from "../quoting";
-import type { Query } from "./catalog";
+import type { Query } from "./query";
 import { checksSql, columnsSql, foreignKeysSql, indexesSql, SEQUENCES_SQL, tablesSql, VIEWS_SQL } from "./model-sql";
 import { groupBy, nameOf, tableModel } from "./table-model";
 

@@ -1,6 +1,6 @@
 import { displayName, mentionFinder, nameKey, partsOfTable } from "@fluens/migrations/provider";
 import type { Definition, IndexModel, Inventory, Piece, TableModel } from "@fluens/migrations/provider";
-import type { Query } from "../introspection/catalog";
+import type { Query } from "../introspection/query";
 import { readSchema } from "../introspection/models";
 import { OMISSIONS } from "./omissions-sql";
 

@@ -8,7 +8,7 @@ type Finish = () => readonly Operation[];
 /** The chains of `up()` or of one callback, in the order in which they were started. */
 type Scope = Chain[];
 
-export function isThenable(value: unknown): value is PromiseLike<unknown> {
+function isThenable(value: unknown): value is PromiseLike<unknown> {
   return typeof (value as Partial<PromiseLike<unknown>> | undefined)?.then === "function";
 }
 

@@ -12,7 +12,7 @@ import { valueSql } from "../provider/sql-values";
 import type { Link } from "./link";
 
 /** The format of the rows that this release writes to its tables of partitions and background work. */
-export const FORMAT = 1;
+const FORMAT = 1;
 
 export const NOW: SqlExpression = sqlExpression([{ system: "currentDateTimeOffset" }]);
 

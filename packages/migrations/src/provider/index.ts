@@ -81,13 +81,13 @@ export { mentionFinder, partsOfTable } from "./inventory";
 export { FluensError, messageOf } from "../errors";
 export { BlockedError, describeBlocker } from "./blocked-error";
 export { connectionFailed, foreignType, leftOpen, limitedPrecision, unsupported } from "./provider-errors";
-export { StatementError } from "./statement-error";
+export { driverError, StatementError } from "./statement-error";
 
 // Knex on its connections.
 export { createKnex, knexOver, knexTableName, lendKnex } from "./pinned-knex";
 
 // The SQL that databases share.
-export { driverError, selectSql, writeBackLists } from "./sql-batches";
+export { selectSql, writeBackLists } from "./sql-batches";
 export { constraintSql, enumChecks, tableConstraints } from "./sql-constraints";
 export { type CellWriter, deleteSql, insertBatchSql, insertSql, rowBatches, updateSql } from "./sql-rows";
 export {

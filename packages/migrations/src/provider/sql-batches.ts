@@ -2,7 +2,6 @@ import type { Value } from "../operations/values";
 import type { BatchAccess, Select, WriteBack } from "./batch-access";
 import type { SqlSyntax } from "./dialect";
 import { rowBatches, type CellWriter } from "./sql-rows";
-import { StatementError } from "./statement-error";
 
 /** A SELECT with LIMIT and OFFSET, and no lock. */
 export function selectSql(syntax: SqlSyntax, { columns, table, where, orderBy, limit, offset }: Select): string {
@@ -12,11 +11,6 @@ export function selectSql(syntax: SqlSyntax, { columns, table, where, orderBy, l
     offset && `OFFSET ${offset}`,
   ];
   return [`SELECT ${columns} FROM ${syntax.objectName(table)} WHERE ${where}`, ...clauses.filter(Boolean)].join(" ");
-}
-
-/** The driver's own error, whether it came through a session or through knex. */
-export function driverError(error: unknown): unknown {
-  return error instanceof StatementError ? error.cause : error;
 }
 
 /** The rows of a write-back as VALUES lists that each fit one statement: the key's columns first, then the new values. */

@@ -8,12 +8,15 @@ export interface SizedType {
 
 const MODIFIERS = /\s*\(\s*(\d+|max)\s*(?:,\s*(-?\d+)\s*)?\)/i;
 
-export function sizedType(type: string): SizedType {
+/** `families` restates a base as a size of another, such as `smallint` as an `integer` of size 2. */
+export function sizedType(type: string, families?: ReadonlyMap<string, Partial<SizedType>>): SizedType {
   const [, size = "max", scale = "0"] = MODIFIERS.exec(type) ?? [];
+  const base = type.replace(MODIFIERS, "").trim().toLowerCase();
   return {
-    base: type.replace(MODIFIERS, "").trim().toLowerCase(),
+    base,
     size: size.toLowerCase() === "max" ? Infinity : Number(size),
     scale: Number(scale),
+    ...families?.get(base),
   };
 }
 

@@ -24,3 +24,8 @@ export class StatementError extends FluensError {
     this.statement = shown;
   }
 }
+
+/** The driver's own error, whether it came through a session or through knex. */
+export function driverError(error: unknown): unknown {
+  return error instanceof StatementError ? error.cause : error;
+}

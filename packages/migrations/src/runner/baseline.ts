@@ -1,10 +1,10 @@
 import { FluensError } from "../errors";
 import { recordBaseline } from "./baseline-record";
+import { compareWithCatalog } from "./catalog-comparison";
 import { problemOf } from "./comparison";
 import type { Database } from "./database";
-import { compareWithCatalog } from "./drift";
 import { SchemaVerificationError, type Problem } from "./errors";
-import { foldSources, stepsOf } from "./expected-schema";
+import { foldSources, stepsOf } from "./fold-sources";
 import type { BaselineResult } from "./migrator";
 import { infoOf, toBoundary, toVersion } from "./versions";
 

@@ -4,7 +4,7 @@ import { displayName, type ObjectName, type SqlExpression } from "../operations/
 import type { Dialect } from "../provider/dialect";
 import type { SqlPair } from "../provider/provider";
 import { expressionSql, valueSql } from "../provider/sql-values";
-import { changed, extra, missing, type Difference, type Property, type Subject } from "./difference";
+import { changed, extra, missing, type Difference, type Property, type Subject, type TablePart } from "./difference";
 import type { ExpectedColumn, ExpectedConstraint, ExpectedTable } from "./expected";
 import { namesUsedBy } from "./fold-table";
 import type { ColumnModel, ConstraintModel, IndexKeyModel, IndexModel, TableModel } from "./model";
@@ -16,7 +16,14 @@ export interface DiffContext {
   readonly key: (name: ObjectName) => string;
 }
 
-const KINDS = { primaryKey: "Primary key", unique: "Unique constraint", foreignKey: "Foreign key", check: "Check" };
+const KINDS: Record<TablePart["kind"], string> = {
+  column: "Column",
+  index: "Index",
+  primaryKey: "Primary key",
+  unique: "Unique constraint",
+  foreignKey: "Foreign key",
+  check: "Check",
+};
 const CONVERTED = "a column in it has changed type since it was made";
 const INHERITED = "it may have been the default when the column was made";
 /** The catalogs keep a key's collation apart from its expression. */
@@ -60,11 +67,16 @@ export class TableDiff {
     return found.filter(({ kind, part }) => kind !== "extra" || (this.expected.made && !isFluensOwn(part?.name ?? "")));
   }
 
-  #subject(kind: string, name: string, uses: () => readonly string[] = () => [], restsOn?: ObjectName): Subject {
+  #subject(
+    kind: TablePart["kind"],
+    name: string,
+    uses: () => readonly string[] = () => [],
+    restsOn?: ObjectName,
+  ): Subject {
     const { table, since } = this.expected;
-    const title = kind === "Column" ? `${displayName(table)}.${name}` : `${name} on ${displayName(table)}`;
-    const part = { name, uses, isIndex: kind === "Index" };
-    return { title: `${kind} ${title}`, object: table, since, part, restsOn: restsOn && [restsOn.name] };
+    const title = kind === "column" ? `${displayName(table)}.${name}` : `${name} on ${displayName(table)}`;
+    const part = { kind, name, uses };
+    return { title: `${KINDS[kind]} ${title}`, object: table, since, part, restsOn: restsOn && [restsOn.name] };
   }
 
   #sql(noun: string, actual: string | undefined, stated: SqlExpression | string | undefined, type?: string): Property {
@@ -83,11 +95,11 @@ export class TableDiff {
   *#columnDifferences(): Generator<Difference> {
     for (const column of this.expected.columns.values()) {
       const actual = this.#columns.get(column.name);
-      const subject = this.#subject("Column", column.name);
+      const subject = this.#subject("column", column.name);
       yield* actual === undefined ? [missing(subject)] : changed(subject, this.#columnProperties(column, actual));
     }
     for (const name of this.#columns.keys())
-      if (!this.expected.columns.has(name)) yield extra(this.#subject("Column", name));
+      if (!this.expected.columns.has(name)) yield extra(this.#subject("column", name));
   }
 
   #columnProperties(column: ExpectedColumn, actual: ColumnModel): Property[] {
@@ -132,7 +144,7 @@ export class TableDiff {
     for (const constraint of expected.constraints.values()) {
       const { kind, name } = constraint;
       const parent = kind === "foreignKey" ? constraint.referencedTable : undefined;
-      const subject = this.#subject(KINDS[kind], name, () => namesUsedBy(constraint), parent);
+      const subject = this.#subject(kind, name, () => namesUsedBy(constraint), parent);
       const found = take(constraints, name) ?? take(constraints, this.#otherName(constraint, constraints));
       // A unique index stands in where a constraint would not keep NULLs distinct.
       const standIn = !found && kind === "unique" && take(indexes, indexKey(expected.table, name));
@@ -144,16 +156,16 @@ export class TableDiff {
       }
     }
     for (const index of expected.indexes.values()) {
-      const subject = this.#subject("Index", index.name, () => namesUsedBy(index));
+      const subject = this.#subject("index", index.name, () => namesUsedBy(index));
       const found =
         take(indexes, indexKey(expected.table, index.name)) ?? take(indexes, indexKey({ name: "" }, index.name));
       yield* found ? changed(subject, this.#indexProperties(index, found)) : [missing(subject)];
     }
     for (const { kind, name, columns, expression = "" } of constraints.values())
-      yield extra(this.#subject(KINDS[kind], name, () => this.#ownColumns([...columns, ...namesIn(expression)])));
+      yield extra(this.#subject(kind, name, () => this.#ownColumns([...columns, ...namesIn(expression)])));
     for (const { name, keys } of indexes.values()) {
       const uses = keys.flatMap(({ on, isExpression }) => (isExpression ? namesIn(on) : on));
-      yield extra(this.#subject("Index", name, () => this.#ownColumns(uses)));
+      yield extra(this.#subject("index", name, () => this.#ownColumns(uses)));
     }
   }
 

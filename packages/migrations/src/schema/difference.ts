@@ -1,5 +1,13 @@
-import type { SqlPair } from "../provider/provider";
+import type { Constraint } from "../operations/definitions";
 import type { ObjectName } from "../operations/values";
+import type { SqlPair } from "../provider/provider";
+
+export interface TablePart {
+  readonly kind: "column" | "index" | Constraint["kind"];
+  readonly name: string;
+  /** The names that it uses. */
+  readonly uses: () => readonly string[];
+}
 
 /** One way in which the database may differ from the history. */
 export interface Difference {
@@ -9,9 +17,9 @@ export interface Difference {
   readonly object: ObjectName;
   /** The object's `Origin.since`; 0 for one that the history did not make. */
   readonly since: number;
-  /** For a part of a table: its name, and the names that it uses. */
-  readonly part?:
-    { readonly name: string; readonly uses: () => readonly string[]; readonly isIndex?: boolean } | undefined;
+  readonly part?: TablePart | undefined;
+  /** For one that has changed: the noun of the property that differs. */
+  readonly property?: string | undefined;
   /** The other objects that it rests on, and goes with. */
   readonly restsOn?: readonly string[] | undefined;
   /** It is no difference if these two mean the same. */
@@ -63,6 +71,7 @@ export function changed(
       unless: more?.unless,
       excuse: more?.excuse,
       kind: "changed",
+      property: noun,
       message: `${title} differs in its ${noun}: the database has ${shown(actual)}; the migrations say ${shown(expected)}.`,
     }));
 }

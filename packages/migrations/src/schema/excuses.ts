@@ -27,7 +27,9 @@ export function doubtFinder(doubts: Doubts): (difference: Difference) => Doubt |
     return (
       aboutOwn(object.name).find((doubt) => reaches(doubt, difference)) ??
       // An index is dropped and renamed without naming its table.
-      (part?.isIndex ? aboutOwn(part.name).find((doubt) => alters(doubt) && doubt.words.has("index")) : undefined) ??
+      (part?.kind === "index"
+        ? aboutOwn(part.name).find((doubt) => alters(doubt) && doubt.words.has("index"))
+        : undefined) ??
       restsOn.flatMap(about).find((doubt) => alters(doubt) && carriesAlong(doubt)) ??
       (part || !object.schema ? undefined : about(object.schema).find(movesSchema)) ??
       (kind === "extra" && opaque >= since ? doubts.all[opaque] : undefined)

@@ -34,7 +34,7 @@ export interface ExpectedColumn extends KnownColumn {
 export type ExpectedConstraint = Constraint & { readonly enumOf?: string };
 
 /** Where an object comes from, by which the doubts about it are found. */
-export interface Origin {
+interface Origin {
   /** `Doubts.count` when it was made: earlier doubts were about something else. */
   readonly since: number;
 }

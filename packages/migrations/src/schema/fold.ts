@@ -1,13 +1,14 @@
-import type { Constraint, ExistenceTarget, ForeignKeyConstraint } from "../operations/definitions";
+import type { Constraint, ForeignKeyConstraint } from "../operations/definitions";
 import { tableAfter } from "../operations/lineage";
-import { isLongWork } from "../operations/long-work";
+import { isLongWork, type LongWork } from "../operations/long-work";
 import type { Condition, CreateTable, Operation, TableOperation } from "../operations/operation";
 import { nameKey, sqlExpression, type ObjectName } from "../operations/values";
 import type { Dialect } from "../provider/dialect";
 import { expressionSql } from "../provider/sql-values";
 import { Doubts } from "./doubts";
 import type { ExpectedColumn, ExpectedSchema, ExpectedSequence, ExpectedTable } from "./expected";
-import { conversionParts, PendingRebuilds, type Reshaping } from "./fold-rebuilds";
+import { holds, type FoldState } from "./fold-conditions";
+import { conversionParts, PendingRebuilds, type Cutover } from "./fold-rebuilds";
 import { alterColumn, defineColumn, dropColumn, renameColumn, renamePart, type Speller } from "./fold-table";
 import { FoldedViews } from "./fold-views";
 import type { TableModel } from "./model";
@@ -21,7 +22,7 @@ export interface FoldOptions {
   /** Names in this schema are the same as those that state none, and are given without it. */
   readonly defaultSchema?: string | undefined;
   /** Whether a rebuild has cut over, where a database can be asked. Without an answer the history decides. */
-  readonly hasCutOver?: (part: Reshaping) => boolean | undefined;
+  readonly hasCutOver?: (part: Cutover) => boolean | undefined;
 }
 
 /** The schema at one point of a history, moved on by one operation at a time. It needs no database. */
@@ -36,6 +37,14 @@ export class SchemaFold {
   readonly #rebuilds = new PendingRebuilds(this.#key);
   /** By a table's key: the tables that have, or had, a foreign key to it. */
   readonly #referrers = new Map<string, Set<ExpectedTable>>();
+  readonly #state: FoldState = {
+    key: this.#key,
+    schemas: this.#schemas,
+    tables: this.#tables,
+    sequences: this.#sequences,
+    views: this.#views.all,
+    doubts: this.doubts,
+  };
 
   constructor(
     private readonly dialect: Pick<Dialect, "columnType" | "syntax">,
@@ -73,7 +82,7 @@ export class SchemaFold {
     for (const step of steps) {
       const { operation } = step;
       if (skipped > 0) skipped--;
-      else if (step.kind === "branch") skipped = this.#holds(step.operation, unsure) ? 0 : step.length;
+      else if (step.kind === "branch") skipped = holds(this.#state, step.operation, unsure) ? 0 : step.length;
       else if (operation.kind === "code") this.doubts.addCode(`a code step in ${name}`, operation.run.toString());
       else if (operation.kind !== "sql") this.#perform(operation);
       else this.doubts.addSql(`raw SQL in ${name}`, expressionSql(this.dialect.syntax, operation.sql));
@@ -107,9 +116,23 @@ export class SchemaFold {
     }
   }
 
+  /** Keeps a rebuild or a conversion until a later operation finishes it. */
+  declare(work: LongWork): void {
+    if (work.kind === "rebuild") this.#rebuilds.add({ ...work, isMain: true, isConversion: false });
+    if (work.kind !== "convertToBigint") return;
+    const parts = conversionParts(work, this.#table(work.table), (table) => this.#keysTo(table));
+    for (const part of parts) this.#rebuilds.add(part);
+  }
+
+  /** Takes out what must cut over before the operation, in order. The caller follows their operations. */
+  takeDue(operation: Operation): Cutover[] {
+    return this.#rebuilds.take(this.#rebuilds.before(operation));
+  }
+
   /** The schema so far. It shares its parts with the fold, so moving on changes it. */
   result(): ExpectedSchema {
-    for (const part of this.#rebuilds.all) if (this.options.hasCutOver?.(part)) this.#cutOver(part);
+    const done = this.#rebuilds.all.filter((part) => this.options.hasCutOver?.(part));
+    for (const part of this.#rebuilds.take(done)) this.#cutOver(part);
     return {
       schemas: [...this.#schemas],
       tables: [...this.#tables.values()],
@@ -142,57 +165,13 @@ export class SchemaFold {
   }
 
   #perform(operation: Operation): void {
-    for (const part of this.#rebuilds.before(operation)) this.#cutOver(part);
-    if (operation.kind === "rebuild") this.#rebuilds.add({ ...operation, isMain: true, isConversion: false });
-    else if (operation.kind !== "convertToBigint") this.follow(operation);
-    else {
-      const parts = conversionParts(operation, this.#table(operation.table), (table) => this.#keysTo(table));
-      for (const part of parts) this.#rebuilds.add(part);
-    }
+    for (const part of this.takeDue(operation)) this.#cutOver(part);
+    if (isLongWork(operation)) this.declare(operation);
+    else this.follow(operation);
   }
 
-  #cutOver(part: Reshaping): void {
-    this.#rebuilds.remove(part);
+  #cutOver(part: Cutover): void {
     if (this.options.hasCutOver?.(part) !== false) for (const operation of part.reshape) this.follow(operation);
-  }
-
-  /** `undefined` where the history has not made the object in question. */
-  #exists({ schema, table: name, column, index, constraint, sequence }: ExistenceTarget): boolean | undefined {
-    if (sequence !== undefined && !this.#sequences.has(this.#key({ schema, name: sequence }))) return undefined;
-    if (name === undefined)
-      return sequence !== undefined || schema === undefined || this.#schemas.has(schema) || undefined;
-    const key = this.#key({ schema, name });
-    const table = this.#tables.get(key);
-    if (table === undefined)
-      return ((column ?? index ?? constraint) === undefined && this.#views.all.has(key)) || undefined;
-    const has = (parts: ReadonlyMap<string, unknown>, part: string | undefined): boolean =>
-      part === undefined || parts.has(part);
-    const hasIndex = has(table.indexes, index) || has(table.constraints, index);
-    if (has(table.columns, column) && hasIndex && has(table.constraints, constraint)) return true;
-    return table.made ? false : undefined;
-  }
-
-  /** What cannot be known is decided as on a database that only this history has touched, and is added to `unsure`. */
-  #holds({ target, exists, operations }: Condition, unsure: Operation[]): boolean {
-    const { schema, table, column, index, constraint, sequence } = target;
-    const found = this.#exists(target);
-    const holds = (found === true) === exists;
-    const since = table === undefined ? 0 : this.#tables.get(this.#key({ schema, name: table }))?.since;
-    const doubts = this.doubts.about(column ?? index ?? constraint ?? table ?? sequence ?? schema ?? "", since);
-    const isDoubted = doubts.some(({ reach }) => found !== true || reach !== "adds");
-    if (found !== undefined && !isDoubted) return holds;
-    // What is made because it is missing is there either way.
-    const isTarget = (operation: Operation): boolean => {
-      if ("table" in operation) return operation.table.name === table;
-      if ("sequence" in operation) return operation.sequence.name === sequence;
-      return "view" in operation && operation.view.name === table;
-    };
-    for (const operation of operations) {
-      // A drop of what may be there leaves nothing either way.
-      const isSettled = holds ? !isDoubted : operation.kind.startsWith("drop") && found === undefined;
-      if (!isSettled || !isTarget(operation)) unsure.push(operation);
-    }
-    return holds;
   }
 
   #createTable({ table: name, columns, constraints, description }: CreateTable, conditional: boolean): void {

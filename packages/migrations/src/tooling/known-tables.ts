@@ -2,7 +2,7 @@ import { displayName } from "../operations/values";
 import type { Dialect } from "../provider/dialect";
 import { expressionSql } from "../provider/sql-values";
 import { discover } from "../runner/discovery";
-import { foldSources, stepsOf } from "../runner/expected-schema";
+import { foldSources, stepsOf } from "../runner/fold-sources";
 import type { MigrationsOption } from "../runner/options";
 import type { Doubt } from "../schema/doubts";
 import type { ExpectedSchema, ExpectedTable } from "../schema/expected";

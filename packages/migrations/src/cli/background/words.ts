@@ -8,7 +8,7 @@ export function counted(value: number, one: string, many: string = `${one}s`): s
   return `${amount(value)} ${value === 1 ? one : many}`;
 }
 
-export function duration(seconds: number): string {
+function duration(seconds: number): string {
   if (seconds < 120) return `${seconds} s`;
   if (seconds < 7200) return `${Math.round(seconds / 60)} min`;
   return seconds < 172_800 ? `${(seconds / 3600).toFixed(1)} h` : `${(seconds / 86_400).toFixed(1)} days`;

@@ -1,5 +1,5 @@
-import { lintMigrations } from "../../tooling/lint";
-import type { LintFinding, LintNote, LintPlace } from "../../tooling/lint-report";
+import { lintMigrations } from "../../tooling/lint/lint";
+import type { LintFinding, LintNote, LintPlace } from "../../tooling/lint/report";
 import { countMigrations, type Report } from "../command";
 import { offlineHistory, type DialectFlags } from "../offline";
 import { shortPath } from "../output";

@@ -1,4 +1,4 @@
-import { generateTypes } from "../../tooling/types";
+import { generateTypes } from "../../tooling/row-types";
 import type { Report } from "../command";
 import { deliver, type GeneratorFlags } from "../generated-file";
 import { offlineHistory } from "../offline";

@@ -1,7 +1,7 @@
-import type { Dialect } from "../provider/dialect";
-import type { LintFault } from "../provider/sql-reader";
-import type { MigrationInfo } from "../runner/migrator";
-import type { MigrationsOption } from "../runner/options";
+import type { Dialect } from "../../provider/dialect";
+import type { LintFault } from "../../provider/sql-reader";
+import type { MigrationInfo } from "../../runner/migrator";
+import type { MigrationsOption } from "../../runner/options";
 
 export interface LintOptions {
   readonly dialect: Dialect;

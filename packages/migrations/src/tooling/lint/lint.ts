@@ -1,10 +1,10 @@
-import { discover } from "../runner/discovery";
-import { prepare } from "../runner/preparation";
-import { infoOf, toBoundary } from "../runner/versions";
-import { SchemaFold } from "../schema/fold";
-import { MigrationLint, type LintedHistory } from "./lint-migration";
-import type { LintOptions, LintReport } from "./lint-report";
-import { FoldedSchema } from "./lint-schema";
+import { discover } from "../../runner/discovery";
+import { prepare } from "../../runner/preparation";
+import { infoOf, toBoundary } from "../../runner/versions";
+import { SchemaFold } from "../../schema/fold";
+import { MigrationLint, type LintedHistory } from "./migration";
+import type { LintOptions, LintReport } from "./report";
+import { FoldedSchema } from "./schema";
 
 export async function lintMigrations({ dialect, migrations, from }: LintOptions): Promise<LintReport> {
   const sources = discover(migrations);

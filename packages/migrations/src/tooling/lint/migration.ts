@@ -1,17 +1,17 @@
-import { BIGINT_ADVICE, widen } from "../operations/bigint";
-import { describeOperation } from "../operations/describe";
-import { isLongWork, type LongWork } from "../operations/long-work";
-import type { GeneratedOperation } from "../operations/operation";
-import { breakages } from "../planning/breaking";
-import type { ActionStep, BranchStep } from "../planning/plan";
-import type { Dialect } from "../provider/dialect";
-import type { LintFault, SqlReader } from "../provider/sql-reader";
-import type { Prepared } from "../runner/preparation";
-import { infoOf } from "../runner/versions";
-import type { SchemaFold } from "../schema/fold";
-import type { LintFinding, LintNote, LintPlace } from "./lint-report";
-import { breakageFault, WAIVERS } from "./lint-rules";
-import type { FoldedSchema } from "./lint-schema";
+import { BIGINT_ADVICE } from "../../operations/bigint";
+import { describeOperation } from "../../operations/describe";
+import { isLongWork, type LongWork } from "../../operations/long-work";
+import type { GeneratedOperation } from "../../operations/operation";
+import { breakages } from "../../planning/breaking";
+import type { ActionStep, BranchStep } from "../../planning/plan";
+import type { Dialect } from "../../provider/dialect";
+import type { LintFault, SqlReader } from "../../provider/sql-reader";
+import type { Prepared } from "../../runner/preparation";
+import { infoOf } from "../../runner/versions";
+import type { SchemaFold } from "../../schema/fold";
+import type { LintFinding, LintNote, LintPlace } from "./report";
+import { breakageFault, WAIVERS } from "./rules";
+import type { FoldedSchema } from "./schema";
 
 /** What lasts from one migration to the next. */
 export interface LintedHistory {
@@ -70,16 +70,17 @@ export class MigrationLint {
 
   #declare(operation: LongWork, site: Site): void {
     if (operation.kind === "convertToBigint") this.#note(site, BIGINT_ADVICE);
-    if (operation.kind === "convertToBigint" || operation.kind === "rebuild") this.history.schema.defer(operation);
+    this.history.schema.fold.declare(operation);
   }
 
   /** A rebuild changes its columns at the step that finishes it, and is judged there. */
   #cutOver(step: ActionStep, site: Site): void {
     const { schema } = this.history;
-    for (const work of schema.finishedBy(step.operation)) {
-      const isConversion = work.kind === "convertToBigint";
-      if (isConversion) this.#note(site, `It cuts over "${work.name}". ${BIGINT_ADVICE}`);
-      for (const operation of isConversion ? widen({ table: work.table, columns: [work.column] }) : work.reshape) {
+    const due = schema.fold.takeDue(step.operation);
+    const conversions = new Set(due.filter(({ isConversion }) => isConversion).map(({ name }) => name));
+    for (const name of conversions) this.#note(site, `It cuts over "${name}". ${BIGINT_ADVICE}`);
+    for (const { reshape, isConversion } of due) {
+      for (const operation of reshape) {
         const subject = `${site.subject}, which cuts over: ${describeOperation(operation)}`;
         this.#changes.set(schema.follow({ ...step, operation }), isConversion ? undefined : { ...site, subject });
       }

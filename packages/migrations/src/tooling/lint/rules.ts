@@ -1,5 +1,5 @@
-import type { Breakage } from "../planning/breaking";
-import type { LintFault } from "../provider/sql-reader";
+import type { Breakage } from "../../planning/breaking";
+import type { LintFault } from "../../provider/sql-reader";
 
 export const WAIVERS: Record<LintFault["effect"], string | undefined> = {
   blocks: 'If the table is small or the wait is acceptable, put it inside this.allowBlocking("reason", () => {…}).',

@@ -1,0 +1,3 @@
+import type { Session } from "@fluens/migrations/provider";
+
+export type Query = Session["query"];
