@@ -3,7 +3,7 @@ import type { FluensMigration } from "@fluens/migrations";
 import { describeBackfills, LARGE, SMALL } from "../background/fixtures";
 import type { Body } from "../runner/fixtures";
 import type { TargetDatabase } from "../support/targets";
-import { caughtUp, declared, describeOnline, SIZES } from "./fixtures";
+import { caughtUp, declared, describeOnline, running, SIZES } from "./fixtures";
 
 const BIG = 2 ** 31 + 5;
 
@@ -85,7 +85,52 @@ describeOnline((target) => {
   });
 });
 
-// SQLite's integers are all as wide, whatever they are called.
+describeOnline(
+  (target) => {
+    const TABLES = running(
+      "CREATE TABLE users (id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT UNIQUE)",
+      "CREATE TABLE orders (id INTEGER PRIMARY KEY, buyer INT REFERENCES users (id)) STRICT",
+      "CREATE TABLE notes (id INTEGER PRIMARY KEY, author TEXT REFERENCES users (id))",
+      "CREATE INDEX by_buyer ON orders (buyer)",
+      "INSERT INTO users (name) VALUES ('a'), ('b'); DELETE FROM users WHERE id = 2",
+      "INSERT INTO orders VALUES (1, 1); INSERT INTO notes VALUES (1, 1)",
+    );
+    const OWN = "FROM sqlite_schema WHERE tbl_name IN ('users', 'orders') ORDER BY name";
+
+    test.each(SIZES)(
+      "integers of %s tables are as wide already, and get their new type with no copy",
+      async (_, size) => {
+        const { db, migrator, run, rows } = await caughtUp(
+          target,
+          [TABLES, converting("users"), finishing("users")],
+          size,
+        );
+        const pages = await db.query(`SELECT name, rootpage ${OWN}`);
+        expect(await wideColumns(db)).toEqual([]);
+        await migrator.up();
+        expect(await db.query(`SELECT name, rootpage ${OWN}`)).toEqual(pages);
+        expect(await wideColumns(db)).toEqual(["notes.author", "orders.buyer", "users.id"]);
+        await run("INSERT INTO users (name) VALUES ('c')");
+        expect(await rows("*", "users")).toEqual(["1,a", "3,c"]);
+        expect(await rows("id, typeof(author)", "notes")).toEqual(["1,integer"]);
+        expect(await db.query("PRAGMA integrity_check")).toEqual([{ integrity_check: "ok" }]);
+
+        const converted = await db.describe();
+        const plainly: Body = (m) => {
+          for (const [table, column] of [
+            ["notes", "author"],
+            ["orders", "buyer"],
+            ["users", "id"],
+          ] as const)
+            m.alter.column(column).onTable(table).asInt64();
+        };
+        expect(await (await declared(target, [TABLES, plainly], SMALL)).db.describe()).toEqual(converted);
+      },
+    );
+  },
+  ["sqlite"],
+);
+
 describeOnline(
   (target) => {
     describe.each(SIZES)("on %s tables", (_, size) => {

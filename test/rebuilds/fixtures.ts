@@ -17,6 +17,12 @@ export function describeOnline(declare: (target: Target) => void, names = ["post
   });
 }
 
+export const running =
+  (...statements: string[]): Body =>
+  (m) => {
+    for (const statement of statements) m.execute.sql(statement);
+  };
+
 export const rebuilding = (m: FluensMigration, name = "job") => m.rebuild(name).onTable<Item>("items");
 
 export const addingTwice = (m: FluensMigration) =>

@@ -1,12 +1,7 @@
 import type { FluensMigration } from "@fluens/migrations";
 import type { Body } from "../runner/fixtures";
-import { caughtUp, declared, describeOnline, finishing, rebuilding, traces } from "./fixtures";
+import { caughtUp, declared, describeOnline, finishing, rebuilding, running, traces } from "./fixtures";
 
-const running =
-  (...statements: string[]): Body =>
-  (m) => {
-    for (const statement of statements) m.execute.sql(statement);
-  };
 const ITEMS = ["CREATE TABLE items (id int PRIMARY KEY, n int)", "INSERT INTO items VALUES (1, 1), (2, 9), (3, NULL)"];
 const widening = (m: FluensMigration) => rebuilding(m).reshape((table) => table.alterColumn("n").asInt64());
 
@@ -70,7 +65,7 @@ describeOnline(
         "UPDATE items SET n = 7",
         "ALTER TABLE items ENABLE TRIGGER USER",
       );
-      await expect(migrator.up()).rejects.toThrow("has been altered");
+      await expect(migrator.up()).rejects.toThrow("may have missed writes");
       expect(await rows()).toEqual(["1,7", "2,7", "3,7"]);
     });
 

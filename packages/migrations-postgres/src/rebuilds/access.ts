@@ -12,7 +12,7 @@ import { tableFirst } from "./keys";
 import { lockRelated, lockTogether } from "./locks";
 import { locate, once, own, ownSql } from "./names";
 import { obstacles } from "./obstacles";
-import { hasOrphans } from "./orphans";
+import { hasOrphans, referredColumns, replacesValues } from "./orphans";
 import { readPlan, type Plan } from "./plan";
 import { keyQueue } from "./queue";
 import { olderSnapshots } from "./snapshots";
@@ -62,6 +62,8 @@ function shadowOf(
     buildNextIndex: async () => buildNextIndex(connection, await job(), await plan()),
     olderSnapshots: () => olderSnapshots(connection),
     hasOrphans: async (reference) => hasOrphans(connection, await job(), reference),
+    referredColumns: async () => referredColumns(connection, await job()),
+    replacesValues: async (column, where) => replacesValues(connection, await job(), column, where),
     lock: async () => lockRelated(connection, await job(), reshape),
     swap: async () => swap(connection, await job(), reshape, await plan()),
     async validate() {

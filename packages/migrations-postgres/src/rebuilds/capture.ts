@@ -85,6 +85,12 @@ export function captureState(job: Job): string {
     AND tgname IN ('${own(job, "capture").name}', '${own(job, "truncate").name}') ORDER BY tgname)`;
 }
 
+/** SQL that holds while each table of the family has the capture, and it fires always. */
+export function isCapturing(tracked: Tracked): string {
+  return `NOT EXISTS (SELECT FROM (${family(tracked.table)}) AS member WHERE NOT EXISTS (
+    SELECT FROM pg_trigger WHERE tgrelid = member.id AND tgname = '${own(tracked, "capture").name}' AND tgenabled = 'A'))`;
+}
+
 /** The trigger goes with its function, wherever the table is by now. */
 export function dropTrigger(tracked: Tracked, part: "capture" | "truncate"): string {
   return `DROP FUNCTION IF EXISTS ${ownSql(tracked, part)}() CASCADE`;

@@ -1,4 +1,4 @@
-import type { ObjectName, TableOperation } from "@fluens/migrations/provider";
+import type { ObjectName, OnlineAccess, TableOperation } from "@fluens/migrations/provider";
 import type { Connection } from "../connection/connection";
 import { tableOid } from "../online/family";
 import { doBlock } from "../plpgsql";
@@ -62,31 +62,27 @@ function takeAll(locks: readonly Lock[]): string {
   );
 }
 
-export async function lockTogether(connection: Connection, tables: readonly ObjectName[]): Promise<void> {
-  const { rows } = await connection.run(
-    `SELECT ${tables.map((table, place) => `${tableOid(table)}::oid AS id_${place}`).join(", ")}`,
-  );
-  const locks = tables.map((table, place): Lock => [
-    rows[0]?.[`id_${place}`] ?? "",
-    `LOCK TABLE ${objectName(table)} IN ACCESS EXCLUSIVE MODE`,
-  ]);
-  await connection.run(takeAll(locks));
-}
-
-export async function lockRelated(connection: Connection, job: Job, reshape: readonly TableOperation[]): Promise<void> {
+/** The locks that a swap needs, with those on the shadow and the queue of `job`. */
+function swapLocks(
+  connection: Connection,
+  table: ObjectName,
+  reshape: readonly TableOperation[],
+  job?: Job,
+): Promise<Lock[]> {
+  const made = (part: string): string => (job === undefined ? "NULL" : tableOid(own(job, part)));
   const newParents = reshape.flatMap((step) =>
     step.kind === "addConstraint" && step.constraint.kind === "foreignKey" ? [step.constraint.referencedTable] : [],
   );
   // LOCK refuses a sequence, and would take all that a view reads. Giving either to its own owner only locks it.
-  const locks = await read<Lock[]>(
+  return read<Lock[]>(
     connection,
-    `ARRAY(${related(job, reshape)}, wanted (id, place) AS (
-      SELECT ${tableOid(own(job, "shadow"))}::oid, -1000
+    `ARRAY(${related({ table }, reshape)}, wanted (id, place) AS (
+      SELECT ${made("shadow")}::oid, -1000
       UNION ALL SELECT id, -depth FROM replaced
       UNION ALL SELECT unnest(ARRAY[conrelid, confrelid]), 1 FROM foreign_keys
       ${newParents.map((parent) => `UNION ALL SELECT ${tableOid(parent)}, 1`).join(" ")}
       UNION ALL SELECT id, 2 FROM sequences
-      UNION ALL SELECT ${tableOid(own(job, "queue"))}, 3
+      UNION ALL SELECT ${made("queue")}, 3
     ) SELECT json_build_array(oid::text, CASE WHEN relkind IN ('v', 'S') THEN format('ALTER TABLE %s OWNER TO %s', oid::regclass, relowner::regrole)
       ELSE format('LOCK TABLE %s IN ACCESS EXCLUSIVE MODE', oid::regclass) END)
     FROM pg_class WHERE oid = ANY (ARRAY(SELECT id FROM wanted))
@@ -94,5 +90,25 @@ export async function lockRelated(connection: Connection, job: Job, reshape: rea
     ORDER BY (SELECT min(place) FROM wanted WHERE id = oid), oid)`,
     { jit: "'off'" },
   );
+}
+
+/** A table that does not exist is left for its own step to report. */
+async function tableLocks(connection: Connection, table: ObjectName): Promise<Lock[]> {
+  const { rows } = await connection.run(`SELECT oid FROM pg_class WHERE oid = ${tableOid(table)}`);
+  return rows.map(({ oid }) => [oid ?? "", `LOCK TABLE ${objectName(table)} IN ACCESS EXCLUSIVE MODE`]);
+}
+
+export async function lockTogether(
+  connection: Connection,
+  tables: Parameters<NonNullable<OnlineAccess["lockTogether"]>>[0],
+): Promise<void> {
+  const locks: Lock[] = [];
+  for (const { table, reshape } of tables)
+    locks.push(...(reshape ? await swapLocks(connection, table, reshape) : await tableLocks(connection, table)));
+  if (locks.length > 0) await connection.run(takeAll([...new Map(locks)]));
+}
+
+export async function lockRelated(connection: Connection, job: Job, reshape: readonly TableOperation[]): Promise<void> {
+  const locks = await swapLocks(connection, job.table, reshape, job);
   if (locks.length > 0) await connection.run(takeAll(locks));
 }

@@ -25,3 +25,30 @@ export async function hasOrphans(
   ]);
   return rows.length > 0;
 }
+
+export function referredColumns(connection: Connection, { table }: Job): ReturnType<Shadow["referredColumns"]> {
+  return read(
+    connection,
+    `ARRAY(SELECT json_build_object('column', attname, 'child', (SELECT relname FROM pg_class WHERE oid = conrelid))
+      FROM pg_constraint JOIN pg_attribute ON attrelid = confrelid AND attnum = ANY (confkey)
+      WHERE contype = 'f' AND conparentid = 0 AND confrelid = ${regclass(table)} ORDER BY conname)`,
+  );
+}
+
+export async function replacesValues(
+  connection: Connection,
+  job: Job,
+  column: string,
+  where: string,
+): Promise<boolean> {
+  const name = identifier(column);
+  // With a LIMIT, the planner would expect to find such a row soon, and look up every row by index.
+  const { rows } = await runAll(connection, [
+    tableFirst(job),
+    `SELECT count(*) FROM (SELECT * FROM ${objectName(job.table)} WHERE ${where}) AS original
+      JOIN ${ownSql(job, "shadow")} AS copied ON ${sameKey(job, "copied", "original")}
+      WHERE original.${name} IS NOT NULL AND copied.${name} IS DISTINCT FROM original.${name}
+      AND NOT EXISTS (SELECT FROM ${ownSql(job, "queue")} AS entry WHERE ${sameKey(job, "entry", "original")})`,
+  ]);
+  return rows[0]?.count !== "0";
+}

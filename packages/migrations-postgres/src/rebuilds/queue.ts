@@ -3,7 +3,7 @@ import { keyText } from "../batches/keys";
 import type { Connection } from "../connection/connection";
 import { tableOid } from "../online/family";
 import { objectName, regclass, textLiteral } from "../quoting";
-import { captureWrites, createQueue, dropTrigger, mutedSetting, WRITER } from "./capture";
+import { captureWrites, createQueue, dropTrigger, isCapturing, mutedSetting, WRITER } from "./capture";
 import { among, keyList, keyRows, sameKey, tableFirst } from "./keys";
 import { locate, own, ownSql } from "./names";
 import { read, runAll } from "./statements";
@@ -68,6 +68,7 @@ export function keyQueue(connection: Connection, tracked: Tracked): KeyQueue {
         ...(triggers ? captureWrites(job) : []),
       ]);
     },
+    isCapturing: () => read<boolean>(connection, isCapturing(tracked), { jit: "'off'" }),
     async drop() {
       await runAll(connection, [dropTrigger(tracked, "capture"), `DROP TABLE IF EXISTS ${queue}`]);
     },

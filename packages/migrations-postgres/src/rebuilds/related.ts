@@ -12,7 +12,7 @@ const DEEPEST_VIEW = 100;
  * Common table expressions for what a swap touches. `replaced` has the table at depth 0, and each view deeper than all
  * that it reads. `gone` has the numbers of the table's columns that the reshape drops.
  */
-export function related({ table }: Job, reshape: readonly TableOperation[]): string {
+export function related({ table }: Pick<Job, "table">, reshape: readonly TableOperation[]): string {
   const oid = `${regclass(table)}::oid`;
   return `WITH RECURSIVE readers (id, depth) AS (
     SELECT ${oid}, 0

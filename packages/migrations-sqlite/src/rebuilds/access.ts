@@ -6,11 +6,12 @@ import { storedName } from "../quoting";
 import { copyRows } from "./copy";
 import { own, ownSql } from "./names";
 import { obstacles } from "./obstacles";
-import { hasOrphans } from "./orphans";
+import { hasOrphans, referredColumns, replacesValues } from "./orphans";
 import { createShadow, validate } from "./plan";
 import { keyQueue } from "./queue";
 import { shapeOf } from "./shape";
 import { swap, type WithDatabase } from "./swap";
+import { widenInPlace } from "./widening";
 
 /** Rows that ANALYZE reads of each index, while writers wait. */
 const ANALYSIS_LIMIT = 1000;
@@ -50,6 +51,8 @@ function shadowOf(
     // A snapshot holds the schema too, so an old one goes on reading the old table.
     olderSnapshots: () => Promise.resolve(() => Promise.resolve(false)),
     hasOrphans: (reference) => hasOrphans(session, tracked, reference),
+    referredColumns: () => referredColumns(session, tracked),
+    replacesValues: (column, where) => replacesValues(session, tracked, column, where),
     // The transaction has held the one write lock since it began.
     lock: () => Promise.resolve(),
     swap: () => swap(session, withDatabase, tracked),
@@ -65,6 +68,7 @@ function shadowOf(
 export function onlineAccess(session: Session, withDatabase: WithDatabase): OnlineAccess {
   return {
     queue: (tracked) => keyQueue(session, tracked),
+    widenInPlace: (table, widening) => widenInPlace(session, withDatabase, table, widening),
     shadow: (tracked, reshape) => shadowOf(session, withDatabase, tracked, reshape),
   };
 }

@@ -1,10 +1,11 @@
 import type { Session, Tracked } from "@fluens/migrations/provider";
 import { openTable } from "../ddl/rebuild";
-import { storedIndexes } from "../introspection/objects";
-import { identifier, objectName, textLiteral } from "../quoting";
+import { isNamed } from "../introspection/exists";
+import { storedIndexes, storedObjects } from "../introspection/objects";
+import { identifier, objectName, storedName, textLiteral } from "../quoting";
 import { hiddenRowid } from "../text/constraints";
 import { parseIndex } from "../text/create-index";
-import { keyNames, ownSql } from "./names";
+import { keyNames, own, ownSql } from "./names";
 
 const TRIGGERS = ["before_insert", "after_insert", "before_update", "after_update", "before_delete"] as const;
 
@@ -68,4 +69,10 @@ export async function createTriggersSql(session: Session, tracked: Tracked): Pro
 
 export function dropTriggersSql(tracked: Tracked): string[] {
   return TRIGGERS.map((part) => `DROP TRIGGER IF EXISTS ${ownSql(tracked, part)}`);
+}
+
+/** Triggers go with a table that is renamed. The one before an insert is made only where rows can collide. */
+export async function isCapturing(session: Session, tracked: Tracked): Promise<boolean> {
+  const found = await storedObjects(session, `type = 'trigger' AND ${isNamed("tbl_name", storedName(tracked.table))}`);
+  return TRIGGERS.every((part) => part === "before_insert" || found.some(({ name }) => name === own(tracked, part)));
 }

@@ -1,6 +1,6 @@
 import type { ColumnModel, Key, KeyQueue, Session, Tracked } from "@fluens/migrations/provider";
 import { identifier } from "../quoting";
-import { createTriggersSql, dropTriggersSql } from "./capture";
+import { createTriggersSql, dropTriggersSql, isCapturing } from "./capture";
 import { keyNames, ownSql, queueNames } from "./names";
 import { affinityOf } from "./affinity";
 
@@ -32,6 +32,7 @@ export function keyQueue(session: Session, tracked: Tracked): KeyQueue {
       await session.execute(`CREATE TABLE IF NOT EXISTS ${muted} (muted)`);
       for (const sql of triggers ? await createTriggersSql(session, tracked) : []) await session.execute(sql);
     },
+    isCapturing: () => isCapturing(session, tracked),
     async drop() {
       for (const sql of dropTriggersSql(tracked)) await session.execute(sql);
       for (const table of [queue, muted]) await session.execute(`DROP TABLE IF EXISTS ${table}`);

@@ -18,7 +18,7 @@ export interface Shape {
   readonly indexes: readonly StoredObject[];
 }
 
-export async function shapeOf(session: Session, { table }: Tracked): Promise<Shape> {
+export async function shapeOf(session: Session, { table }: Pick<Tracked, "table">): Promise<Shape> {
   const { type, name, sql } = await openTable(session, table);
   return { table: { type, name, sql }, indexes: await storedIndexes(session, name) };
 }
@@ -58,7 +58,11 @@ async function surroundings(session: Session, name: string, reshape: readonly Ta
 }
 
 /** Alters an empty copy in memory, so that the result is, to the letter, that of the plain operations. */
-export async function reshaped(session: Session, tracked: Tracked, reshape: readonly TableOperation[]): Promise<Shape> {
+export async function reshaped(
+  session: Session,
+  tracked: Pick<Tracked, "table">,
+  reshape: readonly TableOperation[],
+): Promise<Shape> {
   let shape = await shapeOf(session, tracked);
   if (reshape.length === 0) return shape;
   const others = await surroundings(session, shape.table.name, reshape);

@@ -5,7 +5,7 @@ import { isNamed } from "../introspection/exists";
 import { storedTable } from "../introspection/objects";
 import { textLiteral } from "../quoting";
 import { hasWord } from "../text/tokens";
-import { own, ownSql } from "./names";
+import { own } from "./names";
 import { readPlan } from "./plan";
 import { detached, shapeOf, type Shape } from "./shape";
 
@@ -53,7 +53,7 @@ function relabelled(trees: readonly Tree[], from: Shape, to: Shape): Tree[] {
 }
 
 /** The driver forbids this outside its unsafe mode, which is left as the application had it. */
-function withWritableSchema(database: Database, edit: () => void): void {
+export function withWritableSchema(database: Database, edit: () => void): void {
   database.exec("PRAGMA writable_schema = ON");
   const wasSafe = Number(database.pragma("writable_schema", { simple: true })) === 0;
   database.unsafeMode(true);
@@ -64,6 +64,9 @@ function withWritableSchema(database: Database, edit: () => void): void {
     database.exec("PRAGMA writable_schema = RESET");
     database.unsafeMode(!wasSafe);
   }
+  // Ordinary DDL parses the edited schema, which fails the transaction if it is unsound. It also makes other
+  // connections read the schema again after a commit, and this one after a rollback.
+  database.exec("CREATE VIEW fluens_edited AS SELECT 1; DROP VIEW fluens_edited");
 }
 
 function moveStatistics(database: Database, trees: readonly Tree[], to: readonly Tree[]): void {
@@ -116,10 +119,5 @@ async function moveCounter(session: Session, tracked: Tracked, { table }: Shape)
 export async function swap(session: Session, withDatabase: WithDatabase, tracked: Tracked): Promise<void> {
   const [before, after] = [await shapeOf(session, tracked), await readPlan(session, tracked)];
   await moveCounter(session, tracked, after);
-  await withDatabase((database) => {
-    trade(database, tracked, before, after);
-    // Ordinary DDL parses the edited schema, which fails the transaction if it is unsound. It also makes other
-    // connections read the schema again after a commit, and this one after a rollback.
-    database.exec(`CREATE VIEW ${ownSql(tracked, "swapped")} AS SELECT 1; DROP VIEW ${ownSql(tracked, "swapped")}`);
-  });
+  await withDatabase((database) => trade(database, tracked, before, after));
 }

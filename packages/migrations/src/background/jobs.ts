@@ -55,7 +55,7 @@ export interface JobDetails {
   readonly deferred?: true | undefined;
   /** It was aborted after it had begun, so a worker begins it again whatever the table's size. */
   readonly restarts?: true | undefined;
-  /** It is inside `allowBlocking`, so its table counts as small for good. */
+  /** It is inside `allowBlocking` or needs no copy, so its table counts as small for good. */
   readonly blocking?: boolean | undefined;
   /** Of the table's definition when the shadow was made. */
   readonly fingerprint?: string | undefined;

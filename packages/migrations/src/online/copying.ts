@@ -7,6 +7,7 @@ import type { Rebuild } from "../operations/long-work";
 import type { Link } from "../partitions/link";
 import type { Copy, Shadow } from "../provider/online-access";
 import type { TrackedWork, Tracking } from "../background/tracking";
+import { refuseChangedReferents } from "./references";
 
 async function copyRows(
   link: Link,
@@ -45,7 +46,12 @@ export async function bringUpToDate(
   if (work.kind === "backfill")
     return await queue.muted(() => applyChange(link, walker, work, selection.where, selection.deadline));
   if (shadow === undefined) throw new TypeError("A rebuild has a shadow.");
+  if (selection.keys === undefined) return await copyRows(link, walker, shadow, work, selection);
+  const where = queue.among(selection.keys);
   // A row that has gone from the table is not copied again, and so goes from the shadow.
-  if (selection.keys !== undefined) await shadow.remove(queue.among(selection.keys));
-  return await copyRows(link, walker, shadow, work, selection);
+  await shadow.remove(where);
+  const applied = await copyRows(link, walker, shadow, work, selection);
+  // The ranges are checked all at once, before the fence. A row may be written after that.
+  await refuseChangedReferents(shadow, walker.target, work, where);
+  return applied;
 }

@@ -38,7 +38,13 @@ async function lockReady(jobs: Jobs, job: Job): Promise<Job> {
   );
 }
 
-async function checkSwappable(jobs: Jobs, job: Job, tracking: Tracking): Promise<void> {
+async function checkSwappable(jobs: Jobs, job: Job, work: TrackedWork, tracking: Tracking): Promise<void> {
+  const startAgain = `again with \`fluens background abort ${job.name}\` and then \`retry\`.`;
+  if (work.options.capture !== "manual" && !(await tracking.queue.isCapturing())) {
+    throw unworkable(
+      `"${job.name}" may have missed writes, because its triggers on ${displayName(job.table)} were disabled or removed. Start ${startAgain}`,
+    );
+  }
   const { quarantine, namespace } = jobs.partitionsOf(job);
   if ((await tracking.queue.count(1)) > 0)
     throw blame(
@@ -50,8 +56,7 @@ async function checkSwappable(jobs: Jobs, job: Job, tracking: Tracking): Promise
   if ((await tracking.shadow?.fingerprint()) !== job.details.fingerprint) {
     throw unworkable(
       `${displayName(job.table)} has been altered since "${job.name}" began, and its shadow has not. ` +
-        `Undo that change, or start again with \`fluens background abort ${job.name}\` and then \`retry\`. ` +
-        "If its triggers were disabled, only starting again is safe.",
+        `Undo that change, or start ${startAgain}`,
     );
   }
   await refuseUncarried(tracking, job.name);
@@ -102,7 +107,7 @@ export async function cutOver(
     await stages?.fenced(deadline);
     await drain(deadline);
     await stages?.drained(deadline);
-    await checkSwappable(jobs, locked, tracking);
+    await checkSwappable(jobs, locked, work, tracking);
     await queue.drop();
     await shadow?.swap();
     await jobs.update(

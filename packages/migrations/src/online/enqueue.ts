@@ -3,7 +3,8 @@ import { MAX_JOB_NAME_LENGTH, type Job, type JobDetails } from "../background/jo
 import { isLarge, unworkable } from "../background/keyed-table";
 import { widen } from "../operations/bigint";
 import type { Backfill, ConvertToBigint, Rebuild } from "../operations/long-work";
-import { displayName, type ObjectName } from "../operations/values";
+import type { Operation } from "../operations/operation";
+import { displayName } from "../operations/values";
 import type { Link } from "../partitions/link";
 import { locateTables } from "../partitions/own-table";
 import { PARTITION_TABLES } from "../partitions/tables";
@@ -11,6 +12,7 @@ import { breakages } from "../planning/breaking";
 import { plan } from "../planning/plan";
 import { SchemaFold } from "../schema/fold";
 import { familyOf, plainConversion } from "./bigint";
+import { lockToFollow } from "./locking";
 import { start } from "./starting";
 import { cannotTrack, type TrackedWork } from "../background/tracking";
 
@@ -29,11 +31,13 @@ async function enqueueOne(link: Link, work: TrackedWork, origin: Origin, more: J
   const breaking = work.kind === "rebuild" && (await isBreaking(link, work));
   // A key that is wide already needs no copy, though the columns that refer to it may.
   const isIdle = work.kind === "rebuild" && work.reshape.length === 0 && work.change === undefined;
+  const inPlace = more.reshape && (await link.session.onlineAccess?.().widenInPlace?.(work.table, more.reshape));
+  const needsNoCopy = isIdle || inPlace !== undefined;
   const { jobs, job, waits } = await registerJob(link, work, origin, {
     ...more,
     tracked: true,
     deferred: true,
-    blocking: isIdle || origin.largeTableBytes === Infinity,
+    blocking: needsNoCopy || origin.largeTableBytes === Infinity,
     breaking,
   });
   const walker = work.kind === "backfill" ? await checkedWalker(link, work) : undefined;
@@ -41,18 +45,22 @@ async function enqueueOne(link: Link, work: TrackedWork, origin: Origin, more: J
   const isSecond = work.kind === "rebuild" && waits.some(({ kind }) => kind === "rebuild");
   const online =
     (walker !== undefined && waits.length > 0) || (await isLarge(link, work.table, origin.largeTableBytes));
-  if (online && !isSecond && !isIdle) return await start(jobs, job, work);
+  if (online && !isSecond && !needsNoCopy) return await start(jobs, job, work);
   if (work.kind === "backfill" && walker !== undefined) await applyInline(link, walker, work);
   await jobs.update(job, { state: "ready" });
 }
 
-/** Inside the migration's transaction: begins work that follows a table's writes. */
+/** Inside the migration's transaction: begins work that follows a table's writes. `next` is the work that is declared straight after it. */
 export async function enqueueTracked(
   link: Link,
   work: Backfill | Rebuild | ConvertToBigint,
   origin: Origin,
+  next: readonly Operation[],
 ): Promise<void> {
-  if (work.kind !== "convertToBigint") return await enqueueOne(link, work, origin);
+  if (work.kind !== "convertToBigint") {
+    await lockToFollow(link, [], [work, ...next], origin.largeTableBytes);
+    return await enqueueOne(link, work, origin);
+  }
   const { name } = work;
   const { schema } = await locateTables(link, PARTITION_TABLES);
   const family = await familyOf(link, schema, work);
@@ -66,10 +74,7 @@ export async function enqueueTracked(
       reshape,
     });
   }
-  const large: ObjectName[] = [];
-  for (const { table } of widenings) if (await isLarge(link, table, origin.largeTableBytes)) large.unshift(table);
-  // Taken one by one, the later lock would always be held by a busy writer who waits for the earlier.
-  if (large.length > 1) await link.session.onlineAccess().lockTogether?.(large);
+  await lockToFollow(link, widenings.map(({ table }) => table).reverse(), next, origin.largeTableBytes);
   for (const [index, widening] of widenings.entries()) {
     const isKey = index === widenings.length - 1;
     const part = `${name.slice(0, MAX_JOB_NAME_LENGTH - 75)}/${index + 1}-${widening.table.name.slice(0, 63)}`;

@@ -111,7 +111,7 @@ export function lifecycleOf(context: WorkContext, settings: WorkerSettings, name
       const needed = await neededFor(context, name);
       const job = needed.find((each) => each.name === name) ?? refuse(`"${name}" has finished.`);
       if (job.details.deferred === true)
-        refuse(`The table of "${name}" is small, so there is nothing to fence. Call cutover().`);
+        refuse(`The table of "${name}" is small or needs no copy, so there is nothing to fence. Call cutover().`);
       const completion = new Completion(context, settings);
       await completion.finish(needed.slice(0, needed.indexOf(job)));
       await completion.catchUp([job]);

@@ -6,6 +6,7 @@ import type { Link } from "../partitions/link";
 import { NOW } from "../partitions/own-table";
 import { runStatements } from "../provider/run-statements";
 import { bringUpToDate } from "./copying";
+import { refuseChangedReferents } from "./references";
 import { createShadow } from "./starting";
 import { refuseUncarried, trackingOf, type TrackedWork } from "../background/tracking";
 
@@ -59,6 +60,7 @@ async function swapAtOnce(jobs: Jobs, job: Job, rebuild: Rebuild): Promise<boole
     await bringUpToDate(link, walker, tracking, rebuild, { where, deadline: Infinity, again: false });
   });
   while (await shadow.buildNextIndex());
+  await refuseChangedReferents(shadow, walker.target, rebuild);
   await queue.drop();
   await shadow.swap();
   await shadow.validate();
@@ -78,7 +80,9 @@ export async function finishPlainly(jobs: Jobs, job: Job, work: TrackedWork): Pr
     if (lock !== undefined) await link.session.execute(lock);
     await applyInline(link, await walkerOf(link, work.table), work);
   } else if (work.reshape.length > 0 || work.change !== undefined) {
-    if (!(await swapAtOnce(jobs, job, work))) await alterInPlace(link, work);
+    const widen = job.details.reshape && (await link.session.onlineAccess?.().widenInPlace?.(work.table, work.reshape));
+    if (widen !== undefined) await widen();
+    else if (!(await swapAtOnce(jobs, job, work))) await alterInPlace(link, work);
   }
   await jobs.update(job, { state: "finished", finished_at: NOW });
   return true;

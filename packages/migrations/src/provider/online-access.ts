@@ -26,6 +26,8 @@ export interface KeyQueue {
    * changes. A write that commits after this transaction is captured. It may be called again.
    */
   create(triggers: boolean): Promise<void>;
+  /** Whether the triggers are still as `create` left them, wherever the table keeps rows. If not, writes may be lost. */
+  isCapturing(): Promise<boolean>;
   /** Removes the triggers and the queue, if they are there. */
   drop(): Promise<void>;
   /** Runs work inside the open transaction whose own writes are not captured for this job. */
@@ -79,6 +81,13 @@ export interface Shadow {
   olderSnapshots(): Promise<() => Promise<boolean>>;
   /** Outside a transaction: whether one of its rows whose key is not queued would violate this foreign key. */
   hasOrphans(reference: ForeignKeyConstraint): Promise<boolean>;
+  /** The table's columns that foreign keys refer to, each with a table that has such a key. */
+  referredColumns(): Promise<{ readonly column: string; readonly child: string }[]>;
+  /**
+   * Whether one of its rows whose key is not queued has another value in this column than the table's row, NULLs of the
+   * table aside. `where` is SQL over the table. It may be called outside a transaction.
+   */
+  replacesValues(column: string, where: string): Promise<boolean>;
   /** Takes every lock that `swap` needs, on the table and on all that is related to it. */
   lock(): Promise<void>;
   /** Puts the shadow in the table's place, with all that the table had, and the table out of the way. It scans nothing. */
@@ -89,11 +98,19 @@ export interface Shadow {
   drop(): Promise<void>;
 }
 
+/** A table whose writers are to wait or, with `reshape`, that is to be swapped. */
+export interface TableToLock {
+  readonly table: ObjectName;
+  readonly reshape?: readonly TableOperation[] | undefined;
+}
+
 /** What changing a table under load needs of a session. */
 export interface OnlineAccess {
   queue(tracked: Tracked): KeyQueue;
-  /** Inside a transaction: takes the locks that `KeyQueue.create` needs on all of these, in whatever order writers take them. */
-  lockTogether?(tables: readonly ObjectName[]): Promise<void>;
+  /** Inside a transaction: takes the locks that all of these need, in whatever order writers take them. */
+  lockTogether?(tables: readonly TableToLock[]): Promise<void>;
+  /** Where widening these integers to 64 bits changes no stored row: a function that does so, inside a transaction. */
+  widenInPlace?(table: ObjectName, widening: readonly TableOperation[]): Promise<(() => Promise<void>) | undefined>;
   /** `reshape` adds, alters and drops columns, and adds constraints and indexes, all on `tracked.table`. */
   shadow(tracked: Tracked, reshape: readonly TableOperation[]): Shadow;
 }

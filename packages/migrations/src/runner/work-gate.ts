@@ -6,6 +6,7 @@ import { removeTraces } from "../background/tracking";
 import { FluensError } from "../errors";
 import { Completion } from "../online/completion";
 import { enqueueTracked } from "../online/enqueue";
+import { lockToFinish } from "../online/locking";
 import { isStillSmall } from "../online/method";
 import { finishPlainly } from "../online/plain";
 import { describeOperation } from "../operations/describe";
@@ -29,6 +30,7 @@ export class WorkGate {
   #anyOpen = false;
   /** The names of the work that this migration declares. */
   readonly #declared = new Set<string>();
+  #steps: readonly Step[] = [];
 
   constructor(
     private readonly database: Database,
@@ -81,6 +83,7 @@ export class WorkGate {
 
   /** Refuses, before the migration starts, what is sure to stop it halfway. */
   async review(steps: readonly Step[]): Promise<void> {
+    this.#steps = steps;
     const names = steps.flatMap(({ operation }) => (declares(operation) ? [operation.name] : []));
     // Even under conditions that exclude each other: a worker finds the code by its name alone.
     const twice = names.find((name, index) => names.indexOf(name) < index);
@@ -88,6 +91,19 @@ export class WorkGate {
       throw new FluensError("invalid-migration", `two backfills are named "${twice}". Give each its own name.`);
     const certain = steps.filter((step) => step.kind === "action" && (!step.conditional || declares(step.operation)));
     await this.#needed(certain.map(({ operation }) => operation));
+  }
+
+  /** The operations of one sort that are sure to come straight after this one. */
+  #runAfter(operation: Operation, isOfSort: (next: Operation) => boolean): Operation[] {
+    const rest = this.#steps.slice(this.#steps.findIndex((step) => step.operation === operation) + 1);
+    const end = rest.findIndex((step) => step.kind !== "action" || step.conditional || !isOfSort(step.operation));
+    return rest.slice(0, end < 0 ? undefined : end).map((step) => step.operation);
+  }
+
+  /** `needed`, and the work that is to be finished straight after it. */
+  async #withNext(operation: Operation, needed: Job[]): Promise<Job[]> {
+    const next = this.#runAfter(operation, ({ kind }) => kind === "ensureFinished");
+    return next.length === 0 ? needed : await this.#needed([operation, ...next]);
   }
 
   /** What must finish before this operation, and whether all of that is small enough for the migration's transaction. */
@@ -107,6 +123,7 @@ export class WorkGate {
     // The job may be of this very transaction, which no other connection sees.
     const { options, sources } = this.database;
     const context = workContext(options, sources, { lend: sharing(this.#link), maxSessions: 1, reconnects: false });
+    await lockToFinish(this.#link, context, await this.#withNext(operation, needed));
     for (const job of needed) if (!(await finishPlainly(jobs, job, (await methodOf(context, job)).work))) return true;
     return false;
   }
@@ -114,7 +131,11 @@ export class WorkGate {
   /** Outside any transaction: finishes the large work that must come before this operation. */
   async open(operation: Operation): Promise<void> {
     for (let before = await this.#before(operation); !before.plain; before = await this.#before(operation)) {
-      await new Completion(this.#context, workerSettings(this.database.options)).finish(before.needed);
+      const completion = new Completion(this.#context, workerSettings(this.database.options));
+      // So that the cutovers come close together, and none comes if another's copy fails.
+      const together = await this.#withNext(operation, before.needed);
+      if (together.length > before.needed.length) await completion.catchUp(together);
+      await completion.finish(before.needed);
     }
   }
 
@@ -129,7 +150,7 @@ export class WorkGate {
     };
     this.#anyOpen = true;
     if (operation.kind !== "backfill" || operation.visits !== "once")
-      await enqueueTracked(this.#link, operation, origin);
+      await enqueueTracked(this.#link, operation, origin, this.#runAfter(operation, declares));
     else if (this.direction === "up") await enqueue(this.#link, operation, origin);
     else await applyWhileReverting(this.#link, operation, origin.largeTableBytes);
   }

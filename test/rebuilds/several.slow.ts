@@ -1,0 +1,77 @@
+import { sql } from "@fluens/migrations";
+import { hostOf, LARGE, upTo } from "../background/fixtures";
+import { numbers, type Body } from "../runner/fixtures";
+import { onCleanup } from "../support/cleanup";
+import type { PostgresDatabase } from "../support/targets";
+import { declared, describeOnline, running, SIZES } from "./fixtures";
+
+const WRITERS = 6;
+const tables = running(
+  ...["a", "b"].flatMap((table) => [
+    `CREATE TABLE ${table} (id int PRIMARY KEY, n int NOT NULL)`,
+    `INSERT INTO ${table} VALUES ${upTo(WRITERS)
+      .map((id) => `(${id}, 0)`)
+      .join()}`,
+  ]),
+);
+const addingTwice = (m: Parameters<Body>[0], table: string) =>
+  m
+    .rebuild(table)
+    .onTable<{ n: number; twice: number }>(table)
+    .reshape((shape) => shape.addColumn("twice").asInt32().nullable());
+const rebuildingBoth: Body = (m) => ["a", "b"].map((table) => addingTwice(m, table).set({ twice: sql`n * 2` }));
+const finishingBoth: Body = (m) => ["a", "b"].map((name) => m.ensureFinished(name));
+
+/** Writers that change both tables in each transaction, and are nearly always between the two. */
+async function keepWriting(db: PostgresDatabase, first: string, second: string) {
+  let stopped = false;
+  const clients = await Promise.all(upTo(WRITERS).map(() => db.connect()));
+  const commits = Promise.all(
+    clients.map(async (client, index) => {
+      onCleanup(() => client.end());
+      const bump = (table: string) => `UPDATE ${table} SET n = n + 1 WHERE id = ${index + 1}`;
+      let count = 0;
+      for (; !stopped; count++) await client.query(`${bump(first)}; SELECT pg_sleep(0.01); ${bump(second)}`);
+      return count;
+    }),
+  );
+  commits.catch(() => {});
+  return () => ((stopped = true), commits);
+}
+
+describeOnline(
+  (target) => {
+    describe.each(SIZES)("two rebuilds of %s tables", (_, size) => {
+      test.each([
+        ["a", "b", ""],
+        ["b", "a", ""],
+        ["b", "a", "ALTER TABLE b ADD FOREIGN KEY (id) REFERENCES a"],
+      ])("begin and cut over while writers go from %s to %s %s", async (first, second, link) => {
+        const db = (await target.createDatabase()) as PostgresDatabase;
+        const { migrator } = hostOf(db, [tables, rebuildingBoth, finishingBoth], { ...size, lockRetryMs: 8000 });
+        await migrator.up({ to: 1 });
+        if (link) await db.query(link);
+        const stop = await keepWriting(db, first, second);
+        await migrator.up().finally(stop);
+        const commits = await stop();
+        for (const table of ["a", "b"])
+          expect(await numbers(db, `SELECT n FROM ${table} WHERE twice > 0 ORDER BY id`)).toEqual(commits);
+      });
+    });
+  },
+  ["postgres"],
+);
+
+describeOnline((target) => {
+  test("neither of two rebuilds is cut over until both have caught up", async () => {
+    const secondFails: Body = (m) => {
+      addingTwice(m, "a");
+      addingTwice(m, "b")
+        .transform(() => Promise.reject(new Error("Bad row.")))
+        .withOptions({ maxAttempts: 1 });
+    };
+    const { db, migrator } = await declared(target, [tables, secondFails, finishingBoth], LARGE);
+    await expect(migrator.up()).rejects.toThrow("Bad row.");
+    expect(await db.columnNames("a")).toEqual(["id", "n"]);
+  });
+});
