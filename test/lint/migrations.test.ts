@@ -82,6 +82,15 @@ test("`from` exempts that version and all before it, and still learns their colu
   await expect(found(9)).rejects.toThrow("no migration has that version");
 });
 
+test.each([
+  [{ dialect: postgresDialect, dir: "elsewhere" }, '"dir" is not an option of lintMigrations()'],
+  [{ dialect: "postgres", migrations: [] }, 'needs a "dialect", such as postgresDialect'],
+  [undefined, "takes an object"],
+])("options that would lint something else, or nothing, are refused (%#)", async (options, message) => {
+  const refusal = { code: "invalid-options", message: expect.stringContaining(message) };
+  await expect(lintMigrations(options as never)).rejects.toMatchObject(refusal);
+});
+
 test("an upgrade helper is a finding only where the history does not show that it has nothing to do", async () => {
   const upgrade: Body = (m) => [m.addMintSeqColumns("orders"), m.addDeadLetterModuleNameColumn({})];
   const fresh = await lint((m) => m.createMessagingTables("orders"), upgrade);
