@@ -212,3 +212,16 @@ test("a conversion counts from its cutover, whether a migration or an operator m
   expect(await driftOf(migrator)).toEqual(CLEAN);
   expect(await driftOf(await migrated([...history, (m) => m.ensureFinished("bigint-events-id")]))).toEqual(CLEAN);
 });
+
+test("a foreign key that is not valid is drift, unless a cutover is still validating", async () => {
+  const history: Body[] = [events, (m) => m.convertToBigint("events", "id").named("wide")];
+  const migrator = await migrated([...history, (m) => m.ensureFinished("wide")], { largeTableBytes: 0 });
+  await db.query(`ALTER TABLE marks DROP CONSTRAINT fk_marks_event_id_events_id,
+    ADD CONSTRAINT fk_marks_event_id_events_id FOREIGN KEY (event_id) REFERENCES events NOT VALID`);
+  expect(await driftOf(migrator)).toEqual({ drift: [expect.stringContaining("validity")], notCompared: [] });
+  await db.query("UPDATE fluens_background SET state = 'validating' WHERE name = 'wide'");
+  expect(await driftOf(migrator)).toEqual({
+    drift: [],
+    notCompared: [expect.stringContaining('"wide" is validating')],
+  });
+});
