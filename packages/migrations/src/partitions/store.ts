@@ -4,6 +4,7 @@ import type { Provider } from "../provider/provider";
 import { pause } from "../retry";
 import { mintSeq } from "../tables/mint-seq";
 import { Claim, LEASE_MS, type Advance, type PartitionScope } from "./claim";
+import { checkingFirst, refuseNewerWork } from "./formats";
 import { connecting, type Link } from "./link";
 import { ensureTables, locateTables, NOW, OwnTable } from "./own-table";
 import { MAX_NAME_LENGTH, PARTITION_TABLES, PartitionRows } from "./tables";
@@ -104,7 +105,7 @@ export function createPartitionStore(provider: Provider, namespace: string): Par
   checkName(namespace, "A namespace");
   if (namespace.startsWith(RESERVED_PREFIX))
     refuse(`Namespaces that begin with "${RESERVED_PREFIX}" are Fluens's own.`);
-  const lend = connecting(provider);
+  const lend = checkingFirst(connecting(provider), refuseNewerWork);
 
   function read<Item>(select: (rows: PartitionRows) => Promise<Item[]>): Promise<Item[]> {
     return lend(async (link) => {

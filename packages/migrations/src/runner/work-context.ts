@@ -8,6 +8,7 @@ import { cutOverJob, lifecycleOf } from "../online/lifecycle";
 import { trackedMethod } from "../online/method";
 import { isLongWork } from "../operations/long-work";
 import type { Operation } from "../operations/operation";
+import { checkingFirst, refuseNewerWork } from "../partitions/formats";
 import { connecting, type Lender } from "../partitions/link";
 import { createPartitionStore } from "../partitions/store";
 import { plan } from "../planning/plan";
@@ -21,6 +22,8 @@ import type { MigratorOptions } from "./options";
 import { recordUp } from "./recording";
 
 export { createPartitionStore };
+
+type Lending = Pick<WorkContext, "lend" | "maxSessions" | "reconnects">;
 
 /** Finds a job's code by recording its migration again. Code that is not what the history says was applied is not used. */
 function codeFinder(
@@ -55,18 +58,20 @@ function codeFinder(
   };
 }
 
-/** `lending` is by default a new connection for each piece of work. */
+/** Lends a new connection for each piece of work, once all that is stored has proved to be of this release's format. */
+function ownSessions({ provider, name }: MigratorOptions): Lending {
+  const lend = checkingFirst(connecting(provider), async (link) => {
+    await readHistory(link.session, link.dialect, historyTableName(name));
+    await refuseNewerWork(link);
+  });
+  return { lend, maxSessions: provider.maxSessions ?? Infinity, reconnects: true };
+}
+
 export function workContext(
   options: MigratorOptions,
   sources?: readonly MigrationSource[],
-  lending?: Pick<WorkContext, "lend" | "maxSessions" | "reconnects">,
+  sessions: Lending = ownSessions(options),
 ): WorkContext {
-  const { provider } = options;
-  const sessions = lending ?? {
-    lend: connecting(provider),
-    maxSessions: provider.maxSessions ?? Infinity,
-    reconnects: true,
-  };
   // Operating a job needs no migrations folder.
   const codeOf = codeFinder(options, sessions.lend, () => (sources ??= discover(options.migrations)));
   const locks = lockPolicy(options);
@@ -94,10 +99,12 @@ export function workerSettings({ background, logger }: MigratorOptions): WorkerS
 
 export function backgroundOf(options: MigratorOptions): RunningBackground {
   const background = createBackground(() => workContext(options), workerSettings(options));
+  // An application may call `get(name).enqueue()` after every write, so those calls share one look at the formats.
+  const shared = ownSessions(options);
   return {
     ...background,
     cutover: (name) => cutOverJob(workContext(options), workerSettings(options), name),
-    get: (name) => lifecycleOf(workContext(options), workerSettings(options), name),
+    get: (name) => lifecycleOf(workContext(options, undefined, shared), workerSettings(options), name),
     async work(work = {}) {
       checkWorkOptions(work, "work");
       return await background.work(work);

@@ -1,0 +1,28 @@
+import type { Lender, Link } from "./link";
+import { OwnTable } from "./own-table";
+
+/** The tables of partitions and of background work. Each pair is made together. */
+const TABLES = [
+  ["fluens_partitions", "fluens_quarantine"],
+  ["fluens_background", "fluens_batches"],
+] as const;
+
+/** Rows are checked as they are read, but a command may write to a table that it has not read. So this comes first. */
+export async function refuseNewerWork(link: Link): Promise<void> {
+  for (const names of TABLES) {
+    const { table, exists } = await link.session.catalog.locate(names[0]);
+    for (const name of exists ? names : [])
+      await new OwnTable(link, { ...table, name }).select({}, { columns: "MAX(format) AS format", lock: "peek" });
+  }
+}
+
+/** Runs `check` before each loan, until it has passed once. */
+export function checkingFirst(lend: Lender, check: (link: Link) => Promise<unknown>): Lender {
+  let passed = false;
+  return (work) =>
+    lend(async (link) => {
+      if (!passed) await check(link);
+      passed = true;
+      return await work(link);
+    });
+}
