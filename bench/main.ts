@@ -4,21 +4,28 @@ import path from "node:path";
 import { Argument, InvalidArgumentError, program } from "commander";
 import { startCluster } from "../scripts/servers/postgres";
 import { backfillsSuite } from "./backfills/suite";
+import { commandsSuite } from "./commands/suite";
 import { rebuildsSuite } from "./rebuilds/suite";
 import { driftSuite } from "./drift/suite";
 import { isMet, printTargets } from "./report";
-import { schemaSuite } from "./schema/suite";
+import { schemaSuite, sqliteSuite, typescriptSuite } from "./schema/suite";
+import { growthSuite, shapesSuite } from "./shapes/suite";
 import { stallsSuite } from "./stalls/suite";
 import type { Suite } from "./suite";
 import { testDatabasesSuite } from "./test-databases/suite";
 
 const suites: Record<string, Suite> = {
   schema: schemaSuite,
+  typescript: typescriptSuite,
+  sqlite: sqliteSuite,
+  commands: commandsSuite,
   stalls: stallsSuite,
   backfills: backfillsSuite,
   drift: driftSuite,
   "test-databases": testDatabasesSuite,
   rebuilds: rebuildsSuite,
+  shapes: shapesSuite,
+  growth: growthSuite,
 };
 
 function positive(text: string): number {

@@ -4,15 +4,28 @@ import { promisify } from "node:util";
 
 export type Command = readonly [program: string, ...args: string[]];
 
-async function run([program, ...args]: Command, cwd: string): Promise<{ ms: number; stderr: string }> {
+export const FLUENS_COMMAND: Command = [
+  process.execPath,
+  path.resolve(__dirname, "../packages/migrations/bin/fluens.js"),
+];
+
+async function run(
+  [program, ...args]: Command,
+  cwd: string,
+  env: NodeJS.ProcessEnv = {},
+): Promise<{ ms: number; stderr: string }> {
   const start = performance.now();
-  const { stderr } = await promisify(execFile)(program, args, { cwd, maxBuffer: Infinity });
+  const { stderr } = await promisify(execFile)(program, args, {
+    cwd,
+    env: { ...process.env, ...env },
+    maxBuffer: Infinity,
+  });
   return { ms: performance.now() - start, stderr };
 }
 
 /** The milliseconds from a process's start to its exit. A failure throws. */
-export async function timeProcess(command: Command, cwd: string): Promise<number> {
-  return (await run(command, cwd)).ms;
+export async function timeProcess(command: Command, cwd: string, env?: NodeJS.ProcessEnv): Promise<number> {
+  return (await run(command, cwd, env)).ms;
 }
 
 /** The time of a Node process, and its peak resident memory. */

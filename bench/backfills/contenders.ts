@@ -1,10 +1,9 @@
 import { execFile } from "node:child_process";
 import path from "node:path";
 import { promisify } from "node:util";
-import { profileProcess, type Command } from "../measure";
+import { FLUENS_COMMAND, profileProcess, type Command } from "../measure";
 import { assertRows } from "./table";
 
-const CLI = path.resolve(__dirname, "../../packages/migrations/bin/fluens.js");
 /** The row-by-row script is too slow to run whole. */
 export const ROW_BY_ROW_SHARE = 0.1;
 
@@ -23,8 +22,8 @@ export interface Workload {
   readonly cli: Contender;
 }
 
-const CENTS_ARE_RIGHT = "cents = total * 100";
-const SLUG_IS_RIGHT = "slug = 'post-no-' || id";
+export const CENTS_ARE_RIGHT = "cents = total * 100";
+export const SLUG_IS_RIGHT = "slug = 'post-no-' || id";
 
 function host(name: string): string {
   return path.join(__dirname, "hosts", `${name}.js`);
@@ -46,7 +45,15 @@ function fluens(folder: string, isRight: string): Pick<Workload, "api" | "cli"> 
   const node = process.execPath;
   return {
     api: wholeProcess("Fluens (API)", isRight, (url) => [node, host("fluens"), url, dir]),
-    cli: wholeProcess("Fluens (CLI)", isRight, (url) => [node, CLI, "up", "--wait", "--url", url, "--dir", dir]),
+    cli: wholeProcess("Fluens (CLI)", isRight, (url) => [
+      ...FLUENS_COMMAND,
+      "up",
+      "--wait",
+      "--url",
+      url,
+      "--dir",
+      dir,
+    ]),
   };
 }
 

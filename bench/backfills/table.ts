@@ -1,34 +1,51 @@
 import assert from "node:assert/strict";
-import { withDatabase } from "../../scripts/servers/postgres";
-import { emptyDatabase, query } from "../database";
+import { newDatabase, query } from "../database";
 
-const CLONE = "bench_backfills";
+/** How a table differs from the usual `posts`. */
+export interface Shape {
+  readonly name: string;
+  readonly key: string;
+  /** More columns, each with the expression of `i` that fills it. */
+  readonly columns: readonly (readonly [definition: string, value: string])[];
+}
 
-/** Builds the table once, with an integer key and three more indexes, and resolves to a function that gives a fresh copy. */
-export async function buildTemplate(serverUrl: string, rows: number): Promise<() => Promise<string>> {
+export const INTEGER_KEY: Shape = { name: "Integer key", key: "id", columns: [] };
+
+export const INDEXES_SQL: string = ["author_id", "total", "created_at"]
+  .map((column) => `CREATE INDEX by_${column} ON posts (${column});`)
+  .join("");
+
+function tableSql(rows: number, { columns }: Shape, id: string, createdAt: string, numbers: string): string {
+  const more = (part: 0 | 1): string => columns.map((column) => `, ${column[part]}`).join("");
+  return `CREATE TABLE posts (id ${id}, author_id integer NOT NULL, total integer NOT NULL,
+      views integer NOT NULL, title text NOT NULL, created_at timestamptz NOT NULL${more(0)});
+    WITH RECURSIVE numbers (i) AS (${numbers.replace("$rows", String(rows))})
+    INSERT INTO posts SELECT i, CAST(i AS bigint) * 7919 % 50000, i % 10000, 0, 'Post No. ' || i, ${createdAt}${more(1)}
+      FROM numbers;
+    ${INDEXES_SQL}`;
+}
+
+/** Builds the table once, with a key and three more indexes, and resolves to a function that gives a fresh copy. */
+export async function buildTemplate(
+  serverUrl: string,
+  rows: number,
+  shape: Shape = INTEGER_KEY,
+): Promise<() => Promise<string>> {
   const template = `bench_posts_${rows}`;
-  const url = await emptyDatabase(serverUrl, template);
-  await query(
-    url,
-    `CREATE TABLE posts (id integer NOT NULL, author_id integer NOT NULL, total integer NOT NULL,
-       views integer NOT NULL, title text NOT NULL, created_at timestamptz NOT NULL);
-     INSERT INTO posts SELECT i, i::bigint * 7919 % 50000, i % 10000, 0, 'Post No. ' || i, to_timestamp(1600000000 + i)
-       FROM generate_series(1, ${rows}) i;
-     ALTER TABLE posts ADD PRIMARY KEY (id);
-     CREATE INDEX ON posts (author_id);
-     CREATE INDEX ON posts (total);
-     CREATE INDEX ON posts (created_at)`,
-  );
-  await query(url, "VACUUM (FREEZE, ANALYZE) posts");
-  return async () => {
-    await query(serverUrl, `DROP DATABASE IF EXISTS ${CLONE}`);
-    await query(serverUrl, `CREATE DATABASE ${CLONE} TEMPLATE ${template}`);
-    // No run pays for the writes of the copy.
-    await query(serverUrl, "CHECKPOINT");
-    return withDatabase(serverUrl, CLONE);
-  };
+  const url = await newDatabase(serverUrl, template);
+  if (url.startsWith("sqlite:")) {
+    const numbers = "SELECT 1 UNION ALL SELECT i + 1 FROM numbers WHERE i < $rows";
+    await query(url, tableSql(rows, shape, "integer PRIMARY KEY", "datetime(1600000000 + i, 'unixepoch')", numbers));
+  } else {
+    const numbers = "SELECT generate_series(1, $rows)";
+    await query(url, tableSql(rows, shape, "integer NOT NULL", "to_timestamp(1600000000 + i)", numbers));
+    await query(url, `ALTER TABLE posts ADD PRIMARY KEY (${shape.key})`);
+    await query(url, "VACUUM (FREEZE, ANALYZE) posts");
+  }
+  return () => newDatabase(serverUrl, "bench_copy", template);
 }
 
 export async function assertRows(url: string, condition: string, count: number): Promise<void> {
-  assert.deepEqual(await query(url, `SELECT count(*)::int FROM posts WHERE ${condition}`), [{ count }], condition);
+  const found = await query(url, `SELECT CAST(count(*) AS integer) AS count FROM posts WHERE ${condition}`);
+  assert.deepEqual(found, [{ count }], condition);
 }

@@ -4,7 +4,7 @@ import { createMigrator, FluensMigration, sql, type MigrationClass, type Provide
 import { postgres } from "@fluens/migrations-postgres";
 import { postgresPrograms } from "../../scripts/servers/postgres";
 import { programDir } from "../../scripts/servers/programs";
-import { emptyDatabase, query } from "../database";
+import { newDatabase, query } from "../database";
 import { interleavedMedians, timeProcess } from "../measure";
 import { printTable, type Target } from "../report";
 import type { SuiteContext } from "../suite";
@@ -59,7 +59,7 @@ async function checkDrift(url: string, migrations: readonly MigrationClass[]): P
 }
 
 export async function driftSuite({ serverUrl, dir, rounds, scale }: SuiteContext): Promise<Target[]> {
-  const url = await emptyDatabase(serverUrl, "drift");
+  const url = await newDatabase(serverUrl, "drift");
   const all = Array.from({ length: Math.max(Math.round(TABLES * scale), 10) }, (_, index) => migrationOf(index + 1));
   const counts: number[] = [];
   const sizes = [Math.round(all.length / 10), all.length];

@@ -1,6 +1,6 @@
 import fs from "node:fs";
 import path from "node:path";
-import type { Command } from "../measure";
+import { FLUENS_COMMAND, type Command } from "../measure";
 import * as spellings from "./spellings";
 import { migrationBodies, writeMigrations, type Spelling } from "./workload";
 
@@ -14,6 +14,18 @@ export interface Contender {
   startUp(url: string, dir: string): Command;
 }
 
+/** Those that are timed side by side. */
+export interface Field {
+  /** Names its folders and databases. */
+  readonly id: string;
+  /** Node and the driver sending the finished SQL at once, with no history. */
+  readonly limit: Contender;
+  readonly api: Contender;
+  readonly cli: Contender;
+  /** The Node peers run through their APIs, which start faster than their commands. */
+  readonly peers: readonly Contender[];
+}
+
 function host(name: string, ...args: string[]): Command {
   return [process.execPath, path.join(__dirname, "hosts", `${name}.js`), ...args];
 }
@@ -22,36 +34,74 @@ function tool(name: string, spelling: Spelling, apply: Contender["apply"], start
   return { name, write: (dir, count) => writeMigrations(dir, spelling, count), apply, startUp };
 }
 
-/** Node and pg sending the finished SQL as one message, with no history. */
-export const limit: Contender = {
-  name: "Limit",
-  write: (dir, count) =>
-    fs.writeFileSync(path.join(dir, "all.sql"), migrationBodies(spellings.plainSql, count).join("")),
-  apply: (url, dir) => host("limit", url, path.join(dir, "all.sql")),
-  startUp: (url) => host("limit", url),
+function hosted(name: string, spelling: Spelling, script = name): Contender {
+  return tool(name, spelling, (url, dir) => host(script, url, dir));
+}
+
+/** knex and kysely leave the loading of TypeScript to the host, and tsx is the usual choice. */
+function underTsx(name: string, spelling: Spelling): Contender {
+  return tool(`${name} and tsx`, spelling, (url, dir) => {
+    const [node, ...args] = host(name, url, dir);
+    return [node, "--require", require.resolve("tsx/cjs"), ...args];
+  });
+}
+
+function limit(script: string, spelling: Spelling): Contender {
+  return {
+    name: "Limit",
+    write: (dir, count) => fs.writeFileSync(path.join(dir, "all.sql"), migrationBodies(spelling, count).join("")),
+    apply: (url, dir) => host(script, url, path.join(dir, "all.sql")),
+    startUp: (url) => host(script, url),
+  };
+}
+
+function fluens(spelling: Spelling): Pick<Field, "api" | "cli"> {
+  return {
+    api: tool(
+      "Fluens, in a host",
+      spelling,
+      (url, dir) => host("fluens", url, dir),
+      (url, dir) => host("fluens", url, dir, "verify"),
+    ),
+    cli: tool("Fluens, `fluens up`", spelling, (url, dir) => [...FLUENS_COMMAND, "up", "--url", url, "--dir", dir]),
+  };
+}
+
+/** The binary itself, without its Node wrapper, and without the schema dump that no other tool writes. */
+function dbmate(spelling: Spelling, parameters: string): Contender {
+  const binary = require.resolve(`@dbmate/${process.platform}-${process.arch}/bin/dbmate`);
+  return tool("dbmate", spelling, (url, dir) => {
+    return [binary, "--url", url + parameters, "--migrations-dir", dir, "--no-dump-schema", "migrate"];
+  });
+}
+
+export const javascriptField: Field = {
+  id: "js",
+  limit: limit("limit", spellings.plainSql),
+  ...fluens(spellings.fluens),
+  peers: [
+    hosted("knex", spellings.knex),
+    hosted("kysely", spellings.kysely),
+    hosted("node-pg-migrate", spellings.nodePgMigrate),
+    hosted("Umzug and knex", spellings.umzug, "umzug"),
+    dbmate(spellings.plainSql, "?sslmode=disable"),
+  ],
 };
 
-export const fluensApi = tool(
-  "Fluens, in a host",
-  spellings.fluens,
-  (url, dir) => host("fluens", url, dir),
-  (url, dir) => host("fluens", url, dir, "verify"),
-);
+export const typescriptField: Field = {
+  id: "ts",
+  limit: javascriptField.limit,
+  ...fluens(spellings.fluensTs),
+  peers: [
+    underTsx("knex", spellings.knexTs),
+    underTsx("kysely", spellings.kyselyTs),
+    hosted("node-pg-migrate", spellings.nodePgMigrateTs),
+  ],
+};
 
-export const fluensCli = tool("Fluens, `fluens up`", spellings.fluens, (url, dir) => {
-  const bin = path.resolve(__dirname, "../../packages/migrations/bin/fluens.js");
-  return [process.execPath, bin, "up", "--url", url, "--dir", dir];
-});
-
-/** The Node peers run through their APIs, which start faster than their commands. */
-export const peers: Contender[] = [
-  tool("knex", spellings.knex, (url, dir) => host("knex", url, dir)),
-  tool("kysely", spellings.kysely, (url, dir) => host("kysely", url, dir)),
-  tool("node-pg-migrate", spellings.nodePgMigrate, (url, dir) => host("node-pg-migrate", url, dir)),
-  tool("Umzug and knex", spellings.umzug, (url, dir) => host("umzug", url, dir)),
-  tool("dbmate", spellings.plainSql, (url, dir) => {
-    // The binary itself, without its Node wrapper, and without the schema dump that no other tool writes.
-    const binary = require.resolve(`@dbmate/${process.platform}-${process.arch}/bin/dbmate`);
-    return [binary, "--url", `${url}?sslmode=disable`, "--migrations-dir", dir, "--no-dump-schema", "migrate"];
-  }),
-];
+export const sqliteField: Field = {
+  id: "sqlite",
+  limit: limit("sqlite-limit", spellings.plainSqlite),
+  ...fluens(spellings.fluens),
+  peers: [hosted("knex", spellings.knex), hosted("kysely", spellings.kyselySqlite), dbmate(spellings.plainSqlite, "")],
+};

@@ -1,4 +1,4 @@
-// Every JavaScript tool gets CommonJS files, written in its own schema builder.
+// Every tool gets files in its own schema builder: CommonJS ones, or TypeScript.
 import type { Spelling } from "./workload";
 
 export const fluens: Spelling = {
@@ -102,3 +102,44 @@ export const plainSql: Spelling = {
   addIndex: (table) => `CREATE INDEX ${table}_created_at ON ${table} (created_at);`,
   file: (body) => `-- migrate:up\n${body}\n-- migrate:down\n`,
 };
+
+/** SQLite adds one column in a statement. */
+export const plainSqlite: Spelling = {
+  ...plainSql,
+  addColumns: (table) => `ALTER TABLE ${table} ADD note text; ALTER TABLE ${table} ADD rank integer;`,
+};
+
+export const kyselySqlite: Spelling = {
+  ...kysely,
+  addColumns: (table) => `await db.schema.alterTable("${table}").addColumn("note", "text").execute();
+    await db.schema.alterTable("${table}").addColumn("rank", "integer").execute();`,
+};
+
+function inTypeScript(spelling: Spelling, file: Spelling["file"]): Spelling {
+  return { ...spelling, extension: "ts", file };
+}
+
+export const fluensTs = inTypeScript(
+  fluens,
+  (body) => `import { FluensMigration } from "@fluens/migrations";
+    export default class Step extends FluensMigration { up(): void { ${body} } }`,
+);
+
+export const knexTs = inTypeScript(
+  knex,
+  (body) => `import type { Knex } from "knex";
+    export async function up(knex: Knex): Promise<void> { ${body} }
+    export async function down(): Promise<void> {}`,
+);
+
+export const kyselyTs = inTypeScript(
+  kysely,
+  (body) => `import type { Kysely } from "kysely";
+    export async function up(db: Kysely<unknown>): Promise<void> { ${body} }`,
+);
+
+export const nodePgMigrateTs = inTypeScript(
+  nodePgMigrate,
+  (body) => `import type { MigrationBuilder } from "node-pg-migrate";
+    export function up(pgm: MigrationBuilder): void { ${body} }`,
+);

@@ -16,6 +16,11 @@ export interface Spelling {
 
 const tableName = (index: number): string => `bench_${index}`;
 
+/** 500 migrations at a scale of 1, in whole groups of five. */
+export function usualCount(scale: number): number {
+  return Math.ceil(100 * scale) * 5;
+}
+
 /** Of each five migrations two create a table, two add columns and one adds an index. */
 export function migrationBodies(spelling: Spelling, count: number): string[] {
   return Array.from({ length: Math.ceil(count / 5) }, (_, group) => {
@@ -27,7 +32,9 @@ export function migrationBodies(spelling: Spelling, count: number): string[] {
       spelling.addColumns(tableName(second)),
       spelling.addIndex(tableName(first)),
     ];
-  }).flat();
+  })
+    .flat()
+    .slice(0, count);
 }
 
 export function writeMigrations(dir: string, spelling: Spelling, count: number): void {

@@ -4,7 +4,7 @@ import { createMigrator, FluensMigration } from "@fluens/migrations";
 import { postgres } from "@fluens/migrations-postgres";
 import { knex as createKnex } from "knex";
 import { Client } from "pg";
-import { emptyDatabase, query } from "../database";
+import { newDatabase, query } from "../database";
 import { printTable, type Target } from "../report";
 import type { SuiteContext } from "../suite";
 import { APPLICATION_QUERIES, CHANGES, schemaSql, type Change } from "./changes";
@@ -63,7 +63,7 @@ async function behindBlockers(url: string, { blockers = {} }: Change, work: () =
 }
 
 async function measure(serverUrl: string, rows: number, apply: Apply): Promise<Outcome[]> {
-  const url = await emptyDatabase(serverUrl, "bench_stalls");
+  const url = await newDatabase(serverUrl, "bench_stalls");
   for (const statement of [schemaSql(rows), "VACUUM ANALYZE", "CHECKPOINT"]) await query(url, statement);
   const outcomes: Outcome[] = [];
   for (const [position, change] of CHANGES.entries()) {

@@ -3,18 +3,18 @@ import { execFile } from "node:child_process";
 import fs from "node:fs";
 import path from "node:path";
 import { promisify } from "node:util";
-import { emptyDatabase } from "../database";
+import { newDatabase } from "../database";
 import { interleavedMedians } from "../measure";
 import { printTable, type Target } from "../report";
 import { fluens, knex, kysely } from "../schema/spellings";
-import { writeMigrations } from "../schema/workload";
+import { usualCount, writeMigrations } from "../schema/workload";
 import type { SuiteContext } from "../suite";
 
 const TOOLS = ["fluens", "knex", "kysely"] as const;
 
 /** Each run is a new process, as a test worker is. The peers are given their empty database for free. */
 export async function testDatabasesSuite({ serverUrl, dir, rounds, scale }: SuiteContext): Promise<Target[]> {
-  const count = Math.ceil(100 * scale) * 5;
+  const count = usualCount(scale);
   console.log(`Test databases: ${count} migrations, medians of ${rounds} rounds.`);
   for (const tool of TOOLS) {
     fs.mkdirSync(path.join(dir, tool));
@@ -22,7 +22,7 @@ export async function testDatabasesSuite({ serverUrl, dir, rounds, scale }: Suit
   }
 
   async function measure(tool: (typeof TOOLS)[number]): Promise<number> {
-    const url = await emptyDatabase(serverUrl, "bench_tests");
+    const url = await newDatabase(serverUrl, "bench_tests");
     const args = [path.join(__dirname, "host.js"), tool, url, path.join(dir, tool)];
     const { stdout } = await promisify(execFile)(process.execPath, args, { cwd: dir });
     const { ms, tables } = JSON.parse(stdout) as { ms: number; tables: number };

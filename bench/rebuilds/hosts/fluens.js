@@ -1,9 +1,9 @@
 const path = require("node:path");
 const { createMigrator } = require("@fluens/migrations");
-const { postgres } = require("@fluens/migrations-postgres");
+const providerFor = require("../../provider.js");
 
 async function main(url, to) {
-  const migrator = createMigrator({ provider: postgres(url), migrations: path.join(__dirname, "../migrations") });
+  const migrator = createMigrator({ provider: providerFor(url), migrations: path.join(__dirname, "../migrations") });
   await migrator.up({ to: Number(to) });
   await migrator.close();
 }

@@ -1,8 +1,8 @@
 const { createMigrator } = require("@fluens/migrations");
-const { postgres } = require("@fluens/migrations-postgres");
+const providerFor = require("../../provider.js");
 
 async function main(url, dir, verify) {
-  const migrator = createMigrator({ provider: postgres(url), migrations: dir });
+  const migrator = createMigrator({ provider: providerFor(url), migrations: dir });
   await migrator.up();
   if (verify) await migrator.verify();
   await migrator.close();

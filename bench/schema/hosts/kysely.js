@@ -1,10 +1,12 @@
 const fs = require("node:fs/promises");
 const path = require("node:path");
-const { FileMigrationProvider, Kysely, Migrator, PostgresDialect } = require("kysely");
-const { Pool } = require("pg");
+const { FileMigrationProvider, Kysely, Migrator, PostgresDialect, SqliteDialect } = require("kysely");
 
 async function main(url, migrationFolder) {
-  const db = new Kysely({ dialect: new PostgresDialect({ pool: new Pool({ connectionString: url }) }) });
+  const dialect = url.startsWith("sqlite:")
+    ? new SqliteDialect({ database: new (require("better-sqlite3"))(url.slice("sqlite:".length)) })
+    : new PostgresDialect({ pool: new (require("pg").Pool)({ connectionString: url }) });
+  const db = new Kysely({ dialect });
   const provider = new FileMigrationProvider({ fs, path, migrationFolder });
   const { error } = await new Migrator({ db, provider }).migrateToLatest();
   if (error) throw new Error("kysely failed", { cause: error });

@@ -1,0 +1,7 @@
+const { FluensMigration } = require("@fluens/migrations");
+
+module.exports = class extends FluensMigration {
+  up() {
+    this.ensureFinished("wide-views");
+  }
+};
