@@ -40,7 +40,7 @@ test("awkward names are escaped, and a column's real name is shown beside its st
 });
 
 test("the diagram in the docs is that of the sample", async () => {
-  const args = ["diagram", "--dir", "samples/orders/orders/migrations", "--dialect", "postgres"];
+  const args = ["diagram", "--dir", "samples/bigint/migrations", "--dialect", "postgres"];
   const { stdout } = await runCli(args, { cwd: repositoryRoot });
   const docs = fs.readFileSync(path.join(repositoryRoot, "docs/tooling.md"), "utf8");
   expect(/```mermaid\n([^]*?)```/.exec(docs)?.[1]).toBe(stdout);
