@@ -26,7 +26,7 @@ const NEXT_VALUE = `UPDATE fluens_sequences SET last_value = CASE
   ELSE last_value + increment_by END
 WHERE name = ? RETURNING CAST(last_value AS text) AS drawn`;
 
-function shell(): string {
+export function sqliteShell(): string {
   const dir = programDir({
     packageName: "sqlite3",
     programs: ["sqlite3"],
@@ -82,7 +82,7 @@ async function createDatabase(): Promise<TargetDatabase> {
         WHERE type IN ('view', 'table') AND name NOT GLOB 'sqlite_*'`);
       new Database(file).exec(`PRAGMA foreign_keys = OFF; BEGIN; ${drops.join(";")}; COMMIT`).close();
     },
-    runScript: (sql) => runClient(sql, shell(), [file, ".read script.sql"]),
+    runScript: (sql) => runClient(sql, sqliteShell(), [file, ".read script.sql"]),
   };
 }
 
