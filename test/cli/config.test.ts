@@ -65,7 +65,7 @@ test.each([
   ["an unknown option", { "fluens.config.cjs": `module.exports = { url: "x" };` }, '"url"'],
   ["no export", { "fluens.config.mjs": "const config = {};" }, "export default"],
   ["a syntax error", { "fluens.config.ts": "export default {;" }, /fluens\.config\.ts:1/],
-  ["a rival", { "fluens.config.js": "", "fluens.config.ts": "" }, "fluens.config.ts, fluens.config.js"],
+  ["a rival", { "fluens.config.js": "", "fluens.config.ts": "" }, "fluens.config.js, fluens.config.ts"],
 ])("a config with %s is refused before anything runs", async (_fault, files, text) => {
   const { db, fluens } = await createWorkspace({ ...threeMigrations, ...files });
   expectFailure(await fluens("up"), 2, text);

@@ -7,11 +7,11 @@ import { shortPath } from "./output";
 export type Config = Partial<MigratorOptions>;
 
 export const DEFAULT_CONFIG_FILE = "fluens.config.ts";
-const CONFIG_FILES = ["ts", "mts", "cts", "js", "mjs", "cjs"].map((extension) => `fluens.config.${extension}`);
+const CONFIG_FILE = /^fluens\.config\.[cm]?[jt]s$/i;
 
 /** The config file of the working directory, if it has one. */
 export function findConfigFile(): string | undefined {
-  const found = CONFIG_FILES.filter((file) => fs.existsSync(file));
+  const found = fs.readdirSync(".").filter((file) => CONFIG_FILE.test(file));
   if (found.length > 1) {
     const message = `There are several config files: ${found.join(", ")}. Keep one, or choose with --config.`;
     throw new FluensError("invalid-options", message);

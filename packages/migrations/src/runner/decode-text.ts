@@ -4,6 +4,9 @@ const ENCODING_BY_MARK: Readonly<Record<string, string>> = { fffe: "utf-16le", f
 
 /** The text of a user's file, without its byte-order mark. A legacy encoding is refused, as it can only be guessed. */
 export function decodeText(bytes: Buffer, path: string): string {
+  // ASCII in UTF-16 has a zero in every other byte, which is valid UTF-8.
+  if (bytes.subarray(0, 2).includes(0))
+    throw new FluensError("invalid-migration", `${path} seems to be UTF-16 with no byte-order mark. Save it as UTF-8.`);
   try {
     return new TextDecoder(ENCODING_BY_MARK[bytes.toString("hex", 0, 2)], { fatal: true }).decode(bytes);
   } catch (cause) {

@@ -26,6 +26,8 @@ export interface MigrationSource extends MigrationInfo {
 const DEFINES_MIGRATION = /\bextends\s+[\w.]*FluensMigration\b[^]*?\bup\s*\(\s*\)[^;{]*\{/;
 const EXPORTS_UP =
   /^(?:(?:module\.)?exports\.up\s*=|export\s+(?:const|(?:async\s+)?function)\s+up\b|(?:module\.exports\s*=|export(?:\s+default)?)\s*\{\s*(?:async\s+)?up\b)/m;
+/** A byte-order mark and the zeros of UTF-16. Without them, ASCII reads the same in any encoding. */
+const ENCODING_BYTES = /^[^\0-~]+|\0/g;
 export const NOT_FOR_MIGRATIONS: RegExp = /^(?:\..*|node_modules|__\w+__|tests?)$/;
 
 function refuse(message: string): never {
@@ -39,7 +41,7 @@ function isFolder(entry: Dirent, path: string): boolean {
 }
 
 function definesMigration(path: string): boolean {
-  const text = SOURCE_FILE.test(path) ? readFileSync(path, "latin1") : "";
+  const text = SOURCE_FILE.test(path) ? readFileSync(path, "latin1").replaceAll(ENCODING_BYTES, "") : "";
   return DEFINES_MIGRATION.test(text) || EXPORTS_UP.test(text);
 }
 
@@ -72,8 +74,10 @@ function fromFile(path: string, parsed: MigrationFileName, downs: ReadonlyMap<st
   const version = toVersion(parsed.version, `The number of ${name}`);
   const file = snapshotFile(path);
   async function load(): Promise<MigrationClass> {
-    if (kind === "sql")
-      return (require("./sql-migration") as typeof import("./sql-migration")).sqlMigration(file, downs.get(name));
+    if (kind === "sql") {
+      const { sqlMigration } = require("./sql-migration") as typeof import("./sql-migration");
+      return sqlMigration(file, downs.get(name.normalize()));
+    }
     const { exportedMigration } = require("./exported-migration") as typeof import("./exported-migration");
     return exportedMigration(await loadModule(file), { version, name, path });
   }
@@ -92,10 +96,12 @@ function fromFolder(folder: string): MigrationSource[] {
     }
     const parsed = parseMigrationFileName(entry.name);
     if (parsed?.kind === "sqlDown") {
-      if (downs.has(parsed.name)) refuse(`${parsed.name} has two down files. Remove one.`);
-      downs.set(parsed.name, path);
+      // macOS and Windows spell an accent with different characters.
+      const name = parsed.name.normalize();
+      if (downs.has(name)) refuse(`${name} has two down files. Remove one.`);
+      downs.set(name, path);
     } else if (parsed !== undefined) {
-      if (parsed.kind === "sql") sqlNames.add(parsed.name);
+      if (parsed.kind === "sql") sqlNames.add(parsed.name.normalize());
       sources.push(fromFile(path, parsed, downs));
     } else if (!isCompanion(entry.name)) {
       const reason = whyUnrunnable(entry.name) ?? (definesMigration(path) ? UNNUMBERED : undefined);
@@ -123,7 +129,8 @@ export function discover(migrations: MigrationsOption = "./migrations"): Migrati
     const previous = sources[index - 1];
     if (previous?.version !== source.version) return;
     const [first, second] = [previous, source].map(({ path, name }) => basename(path ?? name));
-    refuse(`${first} and ${second} both have version ${source.version}. Renumber the one that has not been applied.`);
+    const remedy = "Renumber the one that has not been applied or, if it is a stray copy, delete it.";
+    refuse(`${first} and ${second} both have version ${source.version}. ${remedy}`);
   });
   return sources;
 }

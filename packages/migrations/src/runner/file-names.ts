@@ -4,8 +4,8 @@ const NUMBER = /^v?(\d+)(?:$|[^\d.]|\.\D)/i;
 const UMZUG_TIME = /^\d{4}\.\d\d\.\d\d(?:T\d\d\.\d\d\.\d\d(?=$|[._-])|(?=\.\D))/;
 const TIMESTAMP_LENGTH = "YYYYMMDDHHmmss".length;
 const NUMBERED = /^v?\d/i;
-/** Declarations and tests, which sit beside migrations under the same numbers. */
-const COMPANION = /\.(?:d|test|spec)\.[cm]?[jt]sx?$/i;
+/** Hidden files and editors' locks, and the declarations and tests that sit beside migrations under their numbers. */
+const COMPANION = /^(?:\.|~\$)|\.(?:d|test|spec)\.[cm]?[jt]sx?$/i;
 /** A version with several parts, such as a date, of which only the first would count. */
 const SPLIT_NUMBER = /^(?:\d+[-.]\d+[-._T]|v\d+[_.]\d+[._]|(?:19|20)\d\d_\d\d_\d\d)/i;
 const UNRUNNABLE = /^[^.]*$|\.(?:[jt]sx|(?:lit)?coffee|iced|(?:[cm]?[jt]s|sql)\.txt)$/i;
@@ -24,7 +24,7 @@ export interface MigrationFileName {
 }
 
 export function isCompanion(fileName: string): boolean {
-  return fileName.startsWith(".") || COMPANION.test(fileName);
+  return COMPANION.test(fileName);
 }
 
 export function withoutExtension(fileName: string): string {
@@ -49,6 +49,8 @@ export function parseMigrationFileName(fileName: string): MigrationFileName | un
 
 /** Why a file that did not parse, but is named like a migration, cannot be run. */
 export function whyUnrunnable(fileName: string): string | undefined {
+  if (parseMigrationFileName(fileName.trim().replace(/[\s.]+$/, "")) !== undefined)
+    return "its name has a space before it, or a space or a dot after it. Rename it";
   if (!NUMBERED.test(fileName)) return DIRECTED_SQL.test(fileName) ? UNNUMBERED : undefined;
   if (EXTENSION.test(fileName)) return "its version is not one number. Name it like 0001_name.ts or 20240105_name.ts";
   if (!UNRUNNABLE.test(fileName)) return undefined;

@@ -41,14 +41,15 @@ export async function loadModule(file: string | FileSnapshot): Promise<unknown> 
   if (
     JAVASCRIPT_FILE.test(path) &&
     typeof content === "string" &&
-    (requiredHashes.get(path) ?? fileHash) === fileHash
+    (requiredHashes.get(path) ?? fileHash) === fileHash &&
+    !(require("./package-type") as typeof import("./package-type")).isMisplacedEsm(path, content)
   ) {
     try {
       const exports: unknown = require(path);
       requiredHashes.set(path, fileHash);
       return exports;
     } catch (error) {
-      // Under jest, and in a CommonJS package, `import` is a syntax error.
+      // Under jest, `import` is a syntax error.
       const { code, name } = error as NodeJS.ErrnoException;
       if (name !== "SyntaxError" && !NEEDS_TRANSPILING.has(code ?? "")) throw error;
     }

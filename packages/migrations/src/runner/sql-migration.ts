@@ -38,7 +38,7 @@ function parse(path: string, bytes: Buffer): SqlFile {
       transactional = false;
       // Like a class's statics, the header does not count in the checksum.
       steps.push(text.slice(from, index));
-      from = index + line.length + 1;
+      from = index + line.length + (text.startsWith("\r\n", index + line.length) ? 2 : 1);
     }
   }
   steps.push(text.slice(from));
