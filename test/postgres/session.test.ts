@@ -205,7 +205,7 @@ test("no failure to connect shows the password", async () => {
   };
   for (const [target, message] of [
     [url.href, "Could not connect to PostgreSQL"],
-    [url.href.replace("s3cret", "s3cret#/"), "percent-encode"],
+    [url.href.replace("s3cret", "s3cret@/"), "percent-encode"],
     [url.href.replace(/^\w+/, "mysql"), "not a PostgreSQL URL"],
   ] as const) {
     const error = await connect(target).catch((thrown: Error) => thrown);

@@ -24,6 +24,9 @@ test.each<SqlServerTarget>([
   "sqlserver://localhost:1444;database=shop;user=sa;password={p;@/}}}",
   "jdbc:sqlserver://localhost:1444;databaseName=shop;user=sa;password=p{;}@/};",
   'Server=tcp:localhost,1444;Database=shop;User Id=sa;Password="p;@/}";Request Timeout=5',
+  "Driver={ODBC Driver 18 for SQL Server};Server=tcp:localhost,1444;Database=shop;Uid=sa;Pwd={p;@/}}};Encrypt=yes;",
+  `'Server=localhost,1444;Initial Catalog=shop;Persist Security Info=False;User ID=sa;Password="p;@/}";'\r`,
+  "mssql+pyodbc://sa:p;%40%2F%7D@localhost:1444/shop?driver=ODBC+Driver+18+for+SQL+Server",
   { host: "localhost", port: 1444, database: "shop", user: "sa", password: login.password },
   {
     server: "localhost",
@@ -50,6 +53,24 @@ test("a named instance is found without a port", () => {
   }
 });
 
+test.each<[string, object]>([
+  ['Server=a.invalid;Authentication="Active Directory Default";', { type: "azure-active-directory-default" }],
+  [
+    "jdbc:sqlserver://a.invalid;authentication=ActiveDirectoryMSI;user=id",
+    { type: "azure-active-directory-msi-vm", clientId: "id" },
+  ],
+  ["Server=[::1],1444;Host Name In Certificate=a.invalid", { server: "::1", port: 1444, serverName: "a.invalid" }],
+  ["Server=a.invalid;Trust Server Certificate=True", { trustServerCertificate: true }],
+])("%s is read whole", (target, settings) => {
+  expect(settingsOf(target)).toMatchObject(settings);
+});
+
+test("a wildcard that covers the host leaves the host's own name to be checked", () => {
+  const settings = settingsOf("jdbc:sqlserver://a.db.invalid:1433;hostNameInCertificate=*.db.invalid;loginTimeout=30;");
+  expect(settings.serverName).toBeUndefined();
+  expect(settings).toMatchObject({ server: "a.db.invalid", trustServerCertificate: false });
+});
+
 test("Entra ID settings reach the driver", () => {
   const options = { clientId: "a", clientSecret: "b", tenantId: "c" };
   const type = "azure-active-directory-service-principal-secret";
@@ -63,6 +84,14 @@ test.each([
   "sqlserver://sa:secret@localhost/shop?encrypt=maybe",
   "sqlserver://localhost;password=a;secret=1",
   "Password=secret",
+  "Server=localhost;Password=secret;TrustServerCertificate=Flase",
+  "Server=localhost;Password=secret;Databse=shop",
+  "Server=localhost;Password=a;secret",
+  "Server=localhost;Password={your_password}",
+  "Server=localhost;Integrated Security=true",
+  "Server=localhost;Password=secret;Authentication=Active Directory Password",
+  "sqlserver://localhost;password=a;secret",
+  "sqlserver://localhost;password=secret;schema=app",
 ])("%s is refused on connecting, without its password", async (target) => {
   const provider = sqlserver(target);
   expect(() => provider.knex()).toThrow("Pass a URL");

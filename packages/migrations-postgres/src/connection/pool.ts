@@ -12,10 +12,16 @@ const DEFAULTS: PoolConfig = {
   keepAliveInitialDelayMillis: 30_000,
 };
 
+/** The client that honours the URL's `channel_binding=require`, which pg does not read. */
+function boundClient({ connectionString = "" }: PoolConfig): { Client: typeof Client } | undefined {
+  if (!/[?&]channel_binding=require\b/.test(connectionString)) return undefined;
+  return { Client: (require("./channel-binding") as typeof import("./channel-binding")).BoundClient };
+}
+
 function openPool(config: PoolConfig): Pool {
   const pg = require("pg") as typeof import("pg");
   // A session takes two connections, so any limit could leave sessions waiting for each other.
-  const pool = new pg.Pool({ ...config, max: Infinity, allowExitOnIdle: true });
+  const pool = new pg.Pool({ ...config, ...boundClient(config), max: Infinity, allowExitOnIdle: true });
   // The pool drops an idle connection that fails. Without a listener, it would end the process too.
   return pool.on("error", () => {});
 }
@@ -32,11 +38,18 @@ export function poolSource(given: PoolConfig): ConnectionSource {
     return { client: client as unknown as Client, end: async (reusable) => client.release(!reusable) };
   }
 
+  function openKnex(): Knex {
+    const opened = createKnex(knexConfig);
+    const client = opened.client as { driver: object };
+    client.driver = { ...client.driver, ...boundClient(config) };
+    return opened;
+  }
+
   return {
     knexConfig,
     lease,
     leaseForLock: lease,
-    knex: () => (knex ??= createKnex(knexConfig)),
+    knex: () => (knex ??= openKnex()),
     async close(): Promise<void> {
       const opened = { pool, knex };
       pool = knex = undefined;

@@ -5,48 +5,42 @@ import { postgresDialect } from "../dialect";
 import { AdvisoryLock } from "../lock";
 import { appKnexSource } from "./app-knex";
 import type { Lease } from "./connection";
+import type { ReadString } from "./connection-string";
 import { Lookout } from "./lookout";
 import { poolSource } from "./pool";
 import { PostgresSession } from "./session";
 import type { ConnectionSource } from "./source";
+import { invalid, remedyFor } from "./target-errors";
 
-/** A `postgres://` URL, node-postgres's configuration, or the app's Knex. */
+/** A `postgres://` URL or other connection string, node-postgres's configuration, or the app's Knex. */
 export type PostgresTarget = string | PoolConfig | Knex;
 
-const EXAMPLE = "postgres://user@host:5432/database";
+/** What pg reads rightly as it is: a URL with no options to speak of, or its own forms for a socket. */
+const PLAIN =
+  /^(?:postgres(?:ql)?:\/\/(?:[\w.-]+(?::[\w.~-]*)?@)?[\w.-]+(?::\d{1,5})?\/[\w-]+(?:\?sslmode=(?:disable|verify-full))?$|socket:|\/)/;
 
-function invalid(problem: string): FluensError {
-  return new FluensError("invalid-options", `${problem} Pass a URL such as ${EXAMPLE}, a pg configuration or a Knex.`);
-}
-
-function checkedConfig(config: PoolConfig): PoolConfig {
-  const { connectionString: url, host } = config;
+function read(config: PoolConfig): ReadString {
+  const { connectionString: text, host } = config;
   // pg would fall back on a local server, which is never what an unset variable means.
-  const isEmpty = "connectionString" in config ? !url && !host : Object.values(config).every((value) => !value);
+  const isEmpty = "connectionString" in config ? !text && !host : Object.values(config).every((value) => !value);
   if (isEmpty) throw invalid("postgres() was given no database. If it comes from DATABASE_URL, set that variable.");
-  if (url && !/^(postgres(ql)?:\/\/|socket:|\/)/i.test(url))
-    throw invalid("postgres() was given text that is not a PostgreSQL URL.");
-  return config;
+  if (!text || PLAIN.test(text)) return { config };
+  return (require("./connection-string") as typeof import("./connection-string")).readConnectionString(text, config);
 }
 
 function configOf(target: string | PoolConfig | undefined): PoolConfig {
-  if (typeof target === "string" || !target) return checkedConfig({ connectionString: target?.trim() });
+  if (typeof target === "string" || !target) return { connectionString: target?.trim() };
   if (typeof target !== "object" || "connect" in target || "client" in target || "href" in target) {
     throw invalid("postgres() cannot use a pg Pool or Client, a URL object or a Knex configuration.");
   }
-  return checkedConfig(target);
+  return target;
 }
 
 async function reach(open: () => Promise<Lease>): Promise<Lease> {
   try {
     return await open();
   } catch (error) {
-    if (error instanceof FluensError) throw error;
-    const remedy =
-      (error as { code?: unknown }).code === "ERR_INVALID_URL"
-        ? `Write it as ${EXAMPLE}, and percent-encode characters such as # / ? in the password.`
-        : "Check that the server is running, and the host, port, database and credentials.";
-    throw connectionFailed("PostgreSQL", error, remedy);
+    throw error instanceof FluensError ? error : connectionFailed("PostgreSQL", error, remedyFor(error));
   }
 }
 
@@ -67,12 +61,16 @@ function providerOn(source: ConnectionSource): Provider {
 /** A PostgreSQL server, version 13 or later. Nothing is opened until it is used, and the app's Knex is never closed. */
 export function postgres(target: PostgresTarget | undefined): Provider {
   if (typeof target === "function") return providerOn(appKnexSource(target));
-  const config = configOf(target);
+  const { config, schema } = read(configOf(target));
+  const provider = providerOn(poolSource(config));
   return {
-    ...providerOn(poolSource(config)),
+    ...provider,
+    ...(schema !== undefined && {
+      connect: (require("./named-schema") as typeof import("./named-schema")).connectInSchema(provider, schema),
+    }),
     scratchDatabase: (template) =>
       (require("./scratch") as typeof import("./scratch")).scratchDatabase(
-        { config, providerOf: postgres, reach },
+        { config, schema, providerOf: postgres, reach },
         template,
       ),
   };

@@ -2,6 +2,7 @@ import { FluensError, messageOf, TEMPLATE_LIFETIME_MS } from "@fluens/migrations
 import type { Provider, ScratchDatabase, Template } from "@fluens/migrations/provider";
 import { hash, randomBytes } from "node:crypto";
 import type { Client, PoolConfig } from "pg";
+import { identifier } from "../quoting";
 import { Connection, type Lease } from "./connection";
 import { poolSource } from "./pool";
 import { siblingOf } from "./sibling";
@@ -28,6 +29,8 @@ const NOT_PERMITTED = "42501";
 
 export interface ScratchServer {
   readonly config: PoolConfig;
+  /** The schema that the connection string names. */
+  readonly schema: string | undefined;
   providerOf(config: PoolConfig): Provider;
   reach(open: () => Promise<Lease>): Promise<Lease>;
 }
@@ -43,6 +46,7 @@ class Maker {
   constructor(
     private readonly connection: Connection,
     private readonly client: Client,
+    private readonly furnish: () => Promise<void>,
   ) {}
 
   async begin(): Promise<void> {
@@ -53,6 +57,7 @@ class Maker {
   async create(template?: string): Promise<void> {
     const from = template === undefined ? "" : ` TEMPLATE ${template}`;
     await this.connection.run(`CREATE DATABASE ${this.name}${from} CONNECTION LIMIT ${MARK}`);
+    if (template === undefined) await this.furnish();
   }
 
   async drop(): Promise<void> {
@@ -100,13 +105,23 @@ class Maker {
   }
 }
 
+async function createSchema(config: PoolConfig, schema: string | undefined): Promise<void> {
+  if (schema === undefined || schema === "public") return;
+  const source = poolSource(config);
+  const connection = new Connection(await source.lease());
+  await connection.run(`CREATE SCHEMA IF NOT EXISTS ${identifier(schema)}`).finally(async () => {
+    await connection.close();
+    await source.close();
+  });
+}
+
 /** A new database on the server: a copy of the template, or an empty one. */
 export async function scratchDatabase(server: ScratchServer, template: Template | undefined): Promise<ScratchDatabase> {
   const source = poolSource(server.config);
   const lease = await server.reach(() => source.lease());
   const client = lease.client as Client & { ref(): void; unref(): void };
   const connection = new Connection(lease);
-  const maker = new Maker(connection, client);
+  const maker = new Maker(connection, client, () => createSchema(config, server.schema));
   const { url, config } = siblingOf(server.config, client, maker.name);
   const provider = server.providerOf(config);
 

@@ -17,7 +17,9 @@ const HELD_LOCK: MigrationLock = { watchesClient: false, tryLock: async () => as
  * PostgreSQL inside this process, which needs the package `@electric-sql/pglite`. It takes a data directory, a PGlite
  * of your own, which it never closes, or nothing for a database in memory.
  */
-export function pglite(target?: string | PGliteDatabase): Provider {
+export function pglite(given?: string | PGliteDatabase): Provider {
+  // A line ending left by a `.env` file would name another directory.
+  const target = typeof given === "string" ? given.replace(/[\r\n]+$/, "") : given;
   const isValid =
     typeof target === "string" ? target !== "" : target === undefined || typeof target?.execProtocolRaw === "function";
   if (!isValid) {

@@ -8,7 +8,7 @@ import { knexConfig } from "./knex-client";
 import { SqliteSession } from "./session";
 import { appKnexSource, fileSource, sharedSource, type ConnectionSource, type Lease } from "./sources";
 
-/** A file's path, `":memory:"`, an open better-sqlite3 Database, or the app's Knex. */
+/** A file's path or `file:` URL, `":memory:"`, an open better-sqlite3 Database, or the app's Knex. */
 export type SqliteTarget = string | Database | Knex;
 
 function invalid(problem: string): FluensError {
@@ -16,7 +16,13 @@ function invalid(problem: string): FluensError {
   return new FluensError("invalid-options", `${problem} ${remedy}`);
 }
 
-const URL_SCHEME = /^(\w{2,}:\/\/|sqlite:|pglite:|file:)/i;
+const URL_SCHEME = /^(\w{2,}:\/\/|sqlite:|pglite:)/i;
+
+/** Quotes or a line ending left by a `.env` file would name another file, which SQLite would then make. */
+function pathOf(text: string): string {
+  const bare = text.replace(/[\r\n]+$/, "").replace(/^(["'])(.*)\1$/s, "$2");
+  return /^file:/i.test(bare) ? (require("./file-url") as typeof import("./file-url")).pathOfFileUrl(bare) : bare;
+}
 
 function pathSource(file: string): ConnectionSource {
   if (file === ":memory:") return sharedSource(() => openDatabase(file), true);
@@ -57,7 +63,8 @@ function knexOn(source: ConnectionSource): Knex {
 }
 
 /** A SQLite database. Nothing is opened until it is used, and the app's Database or Knex is never closed. */
-export function sqlite(target: SqliteTarget | undefined): Provider {
+export function sqlite(given: SqliteTarget | undefined): Provider {
+  const target = typeof given === "string" ? pathOf(given) : given;
   const source = sourceOf(target);
   const app = typeof target === "function" ? target : undefined;
   let knex = app;

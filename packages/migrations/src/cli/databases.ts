@@ -23,7 +23,9 @@ export interface DatabaseKind {
 /** Every database that the command knows. `init` scaffolds the first unless a URL says otherwise. */
 export const DATABASES: readonly [DatabaseKind, ...DatabaseKind[]] = [
   {
-    scheme: /^postgres(ql)?:\/\//i,
+    // Npgsql's strings look like SQL Server's, but for keys that only they have. ODBC's name a driver.
+    scheme:
+      /^(jdbc:)?postgres(ql)?(\+\w+)?:\/\/|^(PGPASSWORD=\S*\s+)?psql\s|^(?![\w+]+:|([^]*;)?\s*driver\s*=)(([^]*;)?\s*(host|port|ssl ?mode|username|search ?path)|([^;]*\s)?(host|dbname))\s*=/i,
     example: "postgres://user@host/database",
     dialect: "postgres",
     factory: "postgres",
@@ -41,7 +43,8 @@ export const DATABASES: readonly [DatabaseKind, ...DatabaseKind[]] = [
     drivers: [],
   },
   {
-    scheme: /^sqlite:(\/\/)?/i,
+    // `file:` is how Prisma names one, which the provider reads.
+    scheme: /^sqlite:(\/\/)?|^(?=file:)/i,
     example: "sqlite:FILE",
     dialect: "sqlite",
     factory: "sqlite",
@@ -51,7 +54,8 @@ export const DATABASES: readonly [DatabaseKind, ...DatabaseKind[]] = [
   },
   {
     // An ADO.NET string has no scheme, and names its server by one of these keys.
-    scheme: /^(sqlserver|mssql):\/\/|^(?!\w+:)([^]*;)?\s*(server|data source|addr|address|network address)\s*=/i,
+    scheme:
+      /^((jdbc:)?sqlserver|mssql(\+\w+)?):\/\/|^(?![\w+]+:)([^]*;)?\s*(server|data source|addr|address|network address)\s*=/i,
     example: "sqlserver://user@host/database",
     dialect: "sqlserver",
     factory: "sqlserver",
@@ -61,26 +65,35 @@ export const DATABASES: readonly [DatabaseKind, ...DatabaseKind[]] = [
   },
 ];
 
+/** Without what comes along from a `.env` file: its name, quotes and line ending. */
+function bare(url: string): string {
+  return url.trim().replace(/^(?:(?:export\s+)?[A-Z_]*UR[LI]\w*=)?(["']?)(.*)\1$/s, "$2");
+}
+
+function findKind(url: string): DatabaseKind | undefined {
+  return DATABASES.find(({ scheme }) => scheme.test(bare(url)));
+}
+
 export function kindOfUrl(url: string): DatabaseKind {
-  const kind = DATABASES.find(({ scheme }) => scheme.test(url));
+  const kind = findKind(url);
   if (kind) return kind;
-  const scheme = /^\w+:\/\//.exec(url)?.[0];
+  const scheme = /^(jdbc:)?[\w+]+:\/\//.exec(bare(url))?.[0];
   const fault = scheme ? `Fluens has no provider for ${scheme} URLs.` : "The database URL has no known scheme.";
   const examples = DATABASES.map(({ example }) => example).join(", ");
   throw new FluensError("invalid-options", `${fault} Use ${examples} or an ADO.NET connection string.`);
 }
 
 export function isKnown(url: string): boolean {
-  return DATABASES.some(({ scheme }) => scheme.test(url));
+  return findKind(url) !== undefined;
 }
 
 export function isEmbedded(url: string): boolean {
-  return DATABASES.some(({ scheme, embedded }) => embedded && scheme.test(url));
+  return findKind(url)?.embedded === true;
 }
 
 /** What to hand to the factory. An embedded database with no path lives in memory. */
 export function factoryArgument({ scheme, embedded }: DatabaseKind, url: string): string | undefined {
-  return embedded ? url.replace(scheme, "") || undefined : url;
+  return embedded ? bare(url).replace(scheme, "") || undefined : url;
 }
 
 export function packageOf(dialect: string): string {
