@@ -7,7 +7,7 @@ import { migratorOf, type Body } from "../operations/migrations";
 import { createDatabase } from "../support/database";
 import { startProcess, waitFor } from "../support/processes";
 import { migrationSource, repositoryRoot } from "../support/project";
-import { codeOf, read } from "./pages";
+import { codeOf, read, spans } from "./pages";
 
 function toCommonJs(code: string): string {
   const options = {
@@ -128,4 +128,19 @@ test("the examples of tests pass under jest", async () => {
     env: { DATABASE_URL: db.url },
   }).done;
   expect({ code, stderr }).toEqual({ code: 0, stderr: expect.stringMatching(/Tests: +2 passed/) });
+});
+
+test("the manual lists the columns of Fluens's own tables", async () => {
+  const { db } = await shopAfter((m) => m.backfill("cents").onTable("orders").once().set({ cents: 5 }));
+  const columns = await db.query(`SELECT table_name::text, column_name::text FROM information_schema.columns
+    WHERE table_name ~ '^fluens_' AND column_name <> 'format'`);
+  const unlisted = columns.filter(({ table_name, column_name }) => {
+    const row = spans.find(({ section, code }) => section === "docs/background.md: The tables" && code === table_name);
+    const listed = spans.filter(({ place, section }) =>
+      table_name === "fluens_migrations" ? section === "docs/running.md: History and checksums" : place === row?.place,
+    );
+    return !listed.some(({ code }) => code === column_name);
+  });
+  expect(columns).not.toEqual([]);
+  expect(unlisted).toEqual([]);
 });
