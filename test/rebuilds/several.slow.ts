@@ -75,3 +75,43 @@ describeOnline((target) => {
     expect(await db.columnNames("a")).toEqual(["id", "n"]);
   });
 });
+
+describeOnline((target) => {
+  test("two tracked backfills of one table see each other's changes, and then come to rest", async () => {
+    const both: Body = (m) => {
+      const tracked = (name: string) => m.backfill(name).onTable("items").trackChanges();
+      tracked("first").set({ label: sql`'n' || twice`, note: null });
+      tracked("second").set({ twice: sql`n * 2`, third: sql`n / 3.0`, doc: "{}" });
+    };
+    const items = running(
+      "CREATE TABLE items (id int PRIMARY KEY, n int, label varchar(9), note text, twice int, third numeric(5, 2), doc json)",
+      "INSERT INTO items (id, n) VALUES (1, 1), (2, 2)",
+    );
+    const { background, run, rows } = await declared(target, [items, both]);
+    const rowsVisited = async () => {
+      let total = 0;
+      for (const name of ["first", "second"]) total += (await background.get(name).processBatch()).rows;
+      return total;
+    };
+    await background.work({ untilDone: true, forMs: 3000 });
+    await run("UPDATE items SET n = 7 WHERE id = 2");
+    for (let round = 0; round < 4; round++) await rowsVisited();
+    expect(await rowsVisited()).toBe(0);
+    expect(await rows("id, label, twice")).toEqual(["1,n2,2", "2,n14,14"]);
+  });
+
+  test("beside another tracked backfill, a value is computed only for the rows that `where` lets through", async () => {
+    const both: Body = (m) => {
+      const tracked = (name: string) => m.backfill(name).onTable("items").trackChanges();
+      tracked("first")
+        .set({ share: sql`100 / n` })
+        .where(sql`n <> 0 AND id + n + n + n + n > 0`);
+      tracked("second").set({ twice: sql`n * 2` });
+    };
+    const items = running("CREATE TABLE items (id int PRIMARY KEY, n int, share int, twice int)");
+    const { run, rows, finish } = await declared(target, [items, both]);
+    await run("INSERT INTO items (id, n) VALUES (1, 0), (2, 4)");
+    await finish();
+    expect(await rows()).toEqual(["1,0,,0", "2,4,25,8"]);
+  });
+});

@@ -1,8 +1,9 @@
 import type { Key, KeyQueue, Tracked } from "@fluens/migrations/provider";
 import { keyText } from "../batches/keys";
 import type { Connection } from "../connection/connection";
+import { cellsOf } from "../ddl/values";
 import { tableOid } from "../online/family";
-import { objectName, regclass, textLiteral } from "../quoting";
+import { identifier, objectName, regclass, textLiteral } from "../quoting";
 import { captureWrites, createQueue, dropTrigger, isCapturing, mutedSetting, WRITER } from "./capture";
 import { among, keyList, keyRows, sameKey, tableFirst } from "./keys";
 import { locate, own, ownSql } from "./names";
@@ -90,6 +91,13 @@ export function keyQueue(connection: Connection, tracked: Tracked): KeyQueue {
     take: (options) => take(connection, tracked, options),
     count: (most) => count(connection, tracked, most),
     among: (keys) => among(tracked, keys),
+    differs({ name, type }, value) {
+      const [stored, wanted] = [identifier(name), `(${cellsOf(tracked.table)(name, value)})`];
+      // A cast to these would cut a value that is too long, which must fail instead. Other types may have no equality.
+      return /^(char|varchar|bit|varbit)/.test(type)
+        ? `${stored}::text COLLATE "C" IS DISTINCT FROM ${wanted}::text`
+        : `pg_catalog.record_image_ne(ROW(${stored}), ROW(${wanted}::${type}))`;
+    },
     async holdWriters() {
       await connection.run(lockTable);
     },

@@ -1,5 +1,6 @@
+import { valueSql } from "@fluens/migrations/provider";
 import type { ColumnModel, Key, KeyQueue, Session, Tracked } from "@fluens/migrations/provider";
-import { identifier } from "../quoting";
+import { identifier, syntax } from "../quoting";
 import { createTriggersSql, dropTriggersSql, isCapturing } from "./capture";
 import { keyNames, ownSql, queueNames } from "./names";
 import { affinityOf } from "./affinity";
@@ -63,6 +64,7 @@ export function keyQueue(session: Session, tracked: Tracked): KeyQueue {
       return Number(row?.total);
     },
     among: (keys) => among(keyNames(tracked), keys),
+    differs: ({ name }, value) => `${identifier(name)} COLLATE BINARY IS NOT +(${valueSql(syntax, value)})`,
     holdWriters: () => Promise.resolve(),
   };
 }

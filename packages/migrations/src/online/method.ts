@@ -1,12 +1,13 @@
-import type { Job, Jobs } from "../background/jobs";
+import { sameJob, type Job, type Jobs } from "../background/jobs";
 import { isLarge, type KeyWalker } from "../background/keyed-table";
-import type { Following, Method } from "../background/method";
+import type { Following, Method, Selection } from "../background/method";
 import { QUEUE_PARTITION } from "../background/frontier";
 import { waitingAtMost } from "../partitions/link";
 import { NOW } from "../partitions/own-table";
+import { enclosedSql } from "../provider/sql-values";
 import { bringUpToDate } from "./copying";
 import { start } from "./starting";
-import { queuedKeys, trackingOf, type TrackedWork, type Tracking } from "../background/tracking";
+import { isFollowing, queuedKeys, trackingOf, type TrackedWork, type Tracking } from "../background/tracking";
 
 /** Whether a job that was put off can still be done in one short transaction. */
 export async function isStillSmall({ link }: Jobs, job: Job, largeTableBytes: number): Promise<boolean> {
@@ -50,6 +51,32 @@ async function tend(
   return true;
 }
 
+/**
+ * Backfills that follow one table queue each other's writes. So that they come to rest, a row that is visited again is
+ * written only if that changes it, as a transform's always is.
+ */
+async function withoutEchoes(
+  jobs: Jobs,
+  job: Job,
+  walker: KeyWalker,
+  work: TrackedWork,
+  selection: Selection,
+): Promise<Selection> {
+  if (work.kind !== "backfill" || work.change.kind !== "set" || selection.keys === undefined) return selection;
+  const isNeighbour = (other: Job): boolean =>
+    other.kind === "backfill" && isFollowing(other) && !sameJob(other, job) && jobs.sameTable(other.table, job.table);
+  if (!(await jobs.all()).some(isNeighbour)) return selection;
+  const { queue } = trackingOf(jobs, job, walker.target);
+  const tests = Object.entries(work.change.set).map(([name, value]) => {
+    const column = walker.target.columns.get(name);
+    return column === undefined ? "1 = 1" : queue.differs(column, value);
+  });
+  // A value may be an error outside the backfill's rows, and only CASE fixes the order in which tests are made.
+  const wanted = work.where === undefined ? "1 = 1" : enclosedSql(jobs.link.dialect.syntax, work.where);
+  const changes = `CASE WHEN ${selection.where} AND ${wanted} THEN ${tests.join(" OR ")} END`;
+  return { ...selection, where: `${selection.where} AND ${changes}` };
+}
+
 /** How the engine runs work that follows writes: the rows by range first, and then the queue. */
 export function trackedMethod(job: Job, work: TrackedWork, largeTableBytes: number, lockWaitMs: number): Method {
   const tracking = (jobs: Jobs, walker: KeyWalker): Tracking => trackingOf(jobs, job, walker.target, work);
@@ -61,7 +88,10 @@ export function trackedMethod(job: Job, work: TrackedWork, largeTableBytes: numb
   };
   return {
     work,
-    apply: (jobs, walker, selection) => bringUpToDate(jobs.link, walker, tracking(jobs, walker), work, selection),
+    async apply(jobs, walker, selection) {
+      const needed = await withoutEchoes(jobs, job, walker, work, selection);
+      return await bringUpToDate(jobs.link, walker, tracking(jobs, walker), work, needed);
+    },
     following,
   };
 }

@@ -1,6 +1,6 @@
 import type { ForeignKeyConstraint } from "../operations/definitions";
 import type { TableOperation } from "../operations/operation";
-import type { ObjectName, Row } from "../operations/values";
+import type { ObjectName, Row, Value } from "../operations/values";
 import type { ColumnModel } from "../schema/model";
 import type { BatchAccess, Key } from "./batch-access";
 
@@ -43,6 +43,8 @@ export interface KeyQueue {
   count(most: number): Promise<number>;
   /** SQL that holds for the rows with these keys, in the table and in its shadow, and finds them by index. */
   among(keys: readonly Key[]): string;
+  /** SQL that holds for the table's rows in which this column is not yet what setting it to `value` would make it. */
+  differs(column: ColumnModel, value: Value): string;
   /** Makes writers wait until the open transaction ends. */
   holdWriters(): Promise<void>;
 }
