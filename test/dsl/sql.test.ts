@@ -96,9 +96,20 @@ describe("tokens", () => {
     );
   });
 
-  test("names that are not parameters stay as written", () => {
-    const statement = "SELECT '$[0]', '$(constructor)', $$(a)$$";
+  test("what is not a parameter stays as written, and so does all SQL that is given none", () => {
+    const statement = "SELECT '$[0]', '$[last]', '$[*]', '$(date +%s)', $$(a)$$";
     expect(substituteTokens(statement, { b: 1 })).toEqual(text(statement));
+    expect(substituteTokens("SELECT '$(a)'", {})).toEqual(text("SELECT '$(a)'"));
+  });
+
+  test.each(["$(shema)", "$[shema]", "$(constructor)"])("the mistyped %s is refused, even inside quotes", (token) => {
+    expect(() => substituteTokens(`UPDATE $(schema).t SET a = '${token}'`, { schema: "s" })).toThrow(
+      `${token} is not among those given (schema)`,
+    );
+  });
+
+  test("a token that is passed as itself stays text", () => {
+    expect(substituteTokens("'$(a) $[b]'", { a: "$(a)", b: sql.raw("$[b]") })).toEqual(text("'$(a) $[b]'"));
   });
 
   test("a value inside quotes is refused, and so is pasting what is not text", () => {

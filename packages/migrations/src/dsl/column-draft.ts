@@ -32,6 +32,11 @@ const INTEGER_KINDS = new Set(["byte", "int16", "int32", "int64"]);
 /** A custom or provider type may be an integer; the database decides. */
 const IDENTITY_KINDS = new Set([...INTEGER_KINDS, "custom", "provider"]);
 
+const TEXT_KINDS = new Set(["string", "enum"]);
+
+/** As text, PostgreSQL would take "now()" for the moment of the migration, and give every later row that time. */
+const SQL_FUNCTION = /^(?:[\w.]+\(\)|current_(?:timestamp|date|time))$/i;
+
 const CONFLICTS: readonly (readonly [keyof Statements, keyof Statements, string])[] = [
   ["identity", "default", "an identity column cannot have a default"],
   ["identity", "computed", "an identity column cannot be computed"],
@@ -132,6 +137,9 @@ export class ColumnDraft extends Checks {
       this.fail("it is NOT NULL, but its default, its existing rows or its foreign key set NULL. Add .nullable().");
     }
     for (const value of [said.default, said.existingRows]) {
+      if (typeof value === "string" && SQL_FUNCTION.test(value) && !TEXT_KINDS.has(said.type?.kind ?? "")) {
+        this.fail(`${show(value)} would be taken as text. For an expression, write sql\`${value}\`.`);
+      }
       if (said.type !== undefined) this.#checkFits(value, said.type);
     }
   }
