@@ -19,7 +19,8 @@ test("--version and --help succeed, and help has examples", async () => {
 test.each([
   [[], "Commands:"],
   [["stats"], "Did you mean status?"],
-  [["up", "3"], "too many arguments"],
+  [["up", "3"], /too many arguments[^]*up --to VERSION/],
+  [["migrate:rollback"], "Did you mean `fluens down`?"],
   [["up", "--to", "latest"], "a migration's number"],
   [["down", "--steps", "0"], "1 or more"],
   [["down", "--steps", "1", "--to", "1"], "cannot be used with"],

@@ -35,10 +35,28 @@ function placeInUserCode(error: unknown): string | undefined {
   return undefined;
 }
 
+/** By the commands of other tools. */
+const EQUIVALENTS: readonly (readonly [RegExp, string])[] = [
+  [/^(migrate:)?(rollback|revert|undo|down)$/, "down"],
+  [/^(migrate:)?(make|create|generate|add)$/, "new NAME"],
+  [/^(migrate:)?(list|pending|executed|info|status)$/, "status"],
+  [/^(migrate:)?(migrate|latest|deploy|apply|run|up)$/, "up"],
+];
+
+function suggestion(message: string): string | undefined {
+  if (message.includes("too many arguments for 'up'")) return "To stop at a version, use `fluens up --to VERSION`.";
+  if (message.includes("too many arguments for 'down'")) return "Use `fluens down --steps N` or `--to VERSION`.";
+  const typed = /unknown command '(.*)'/.exec(message)?.[1] ?? "";
+  const command = EQUIVALENTS.find(([names]) => names.test(typed))?.[1];
+  return command && `Did you mean \`fluens ${command}\`?`;
+}
+
 function usageMessage({ code, message }: CommanderError): string {
   if (code === "commander.help") return "Name one of the commands.";
   // What is attached to a mistyped option, as in `--pasword=x` or `-px`, may be a secret.
   const reason = message.replace(/^error: /, "").replace(/^(unknown option '(?:--[^=']*|-[^-]))[^]*'/, "$1'");
+  const hint = suggestion(reason);
+  if (hint !== undefined) return `${reason.split("\n")[0]}\n${hint}`;
   return `${reason}\nRun \`fluens --help\` for the commands and their options.`;
 }
 

@@ -17,6 +17,9 @@ function chooseDialect(flags: DialectFlags, { provider }: Settings, environmentU
 
 /** The migrations, and the dialect of `--dialect`, else of the database that is named, else PostgreSQL's. */
 export async function offlineHistory(flags: DialectFlags): Promise<{ dialect: Dialect; migrations: MigrationsOption }> {
+  // The config has nothing to add, and may need variables that are not set.
+  if (flags.dialect !== undefined && flags.dir !== undefined)
+    return { dialect: loadDialect(flags.dialect), migrations: flags.dir };
   // Loading the config puts a placeholder in the variable.
   const environmentUrl = process.env.DATABASE_URL;
   const settings = await offlineSettings(flags);

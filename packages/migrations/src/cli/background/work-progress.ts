@@ -18,6 +18,7 @@ function createBars(): MultiBar {
 /** Turns a worker's events into a bar for each background migration on a terminal, and into plain lines elsewhere. */
 export class WorkProgress {
   #screen: { readonly group: MultiBar; readonly bars: Map<string, SingleBar> } | undefined;
+  readonly #advice = new Set<string>();
   readonly #saidAt = new Map<string, number>();
 
   stop(): void {
@@ -40,8 +41,12 @@ export class WorkProgress {
         return this.#say(name, `failed: ${errorText(event.error)}`);
       case "skipped":
         return this.#say(name, "skipped, because this code does not have its migration as it was applied");
-      case "ready":
-        return this.#say(name, `ready. ${event.message}`);
+      case "ready": {
+        // The tables of one conversion share their advice.
+        const isNews = !this.#advice.has(event.message);
+        this.#advice.add(event.message);
+        return this.#say(name, isNews ? `ready. ${event.message}` : "ready");
+      }
       case "finished":
         return this.#say(name, "finished");
     }

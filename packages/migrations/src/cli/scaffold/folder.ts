@@ -5,7 +5,7 @@ import { FluensError } from "../../errors";
 import { parseMigrationFileName } from "../../runner/file-names";
 import type { MigrationsOption } from "../../runner/options";
 import type { GlobalFlags } from "../command";
-import { offlineSettings } from "../settings";
+import { configuredFolder } from "./configured-folder";
 
 export interface MigrationFile {
   readonly file: string;
@@ -16,7 +16,7 @@ export interface MigrationFile {
 
 /** The absolute path of the folder that new migrations go into. */
 export async function migrationsFolder(flags: GlobalFlags): Promise<string> {
-  return folderOf(flags.dir ?? (await offlineSettings(flags)).migrations);
+  return folderOf(flags.dir ?? (await configuredFolder(flags)));
 }
 
 export function folderOf(migrations: MigrationsOption): string {
