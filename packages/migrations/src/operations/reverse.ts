@@ -54,8 +54,16 @@ function goesWithItsTarget(operation: Operation, lineage: Lineage): boolean {
   }
 }
 
-function irreversible(operation: Operation, remedy = "Write a down() method."): FluensError {
-  return new FluensError("irreversible", `${describeOperation(operation)} cannot be reversed automatically. ${remedy}`);
+/** An operation has no reversal. */
+export class IrreversibleError extends FluensError {
+  /** The message without its remedy. */
+  readonly reason: string;
+
+  constructor(operation: Operation, remedy: string = "Write a down() method.") {
+    const reason = `${describeOperation(operation)} cannot be reversed automatically.`;
+    super("irreversible", `${reason} ${remedy}`);
+    this.reason = reason;
+  }
 }
 
 class Reversal {
@@ -91,14 +99,14 @@ class Reversal {
         try {
           return this.#undoAll(operation.operations);
         } catch {
-          throw irreversible(operation);
+          throw new IrreversibleError(operation);
         }
       case "insertRows":
         return this.#undoInsert(operation);
       default: {
         const goes = goesWithItsTarget(operation, this.#lineage) && !this.#mayChangeKeys(operation);
         const undo = goes ? [] : inverse(operation);
-        if (undo === undefined) throw irreversible(operation);
+        if (undo === undefined) throw new IrreversibleError(operation);
         this.#follow(operation, undo);
         return undo;
       }
@@ -125,7 +133,7 @@ class Reversal {
     const firstName = this.#firstName(table);
     if (firstName === undefined) return [];
     if (keyedBy === undefined)
-      throw irreversible(operation, "Name its key columns with .keyedBy(…), or write a down() method.");
+      throw new IrreversibleError(operation, "Name its key columns with .keyedBy(…), or write a down() method.");
     if (keyedBy.some((column) => this.#lineage.columnOrigin(table, column) === undefined)) {
       this.#keyedByNewColumn.add(firstName);
     }

@@ -1,8 +1,9 @@
+import type { ColumnType } from "../operations/definitions";
 import { Lineage } from "../operations/lineage";
 import type { AlterColumn } from "../operations/operation";
 import type { ObjectName } from "../operations/values";
 import type { Dialect } from "../provider/dialect";
-import type { KnownColumn } from "../schema/expected";
+import type { ExpectedColumn, KnownColumn } from "../schema/expected";
 import type { SchemaFold } from "../schema/fold";
 import { primaryKeyColumns, removesFilling } from "../schema/fold-table";
 import type { ActionStep, Step } from "./plan";
@@ -13,14 +14,22 @@ export interface Breakage {
   readonly effect: "drops" | "renames" | "requires" | "retypes" | "drops-default";
 }
 
+/** Whether an enum refuses a value that the column took before. */
+function dropsValues(before: ColumnType, after: ColumnType): boolean {
+  if (after.kind !== "enum") return false;
+  const kept = new Set(after.values);
+  return before.kind !== "enum" || before.values.some((value) => !kept.has(value));
+}
+
 /** A column that is not known may be anything, so the worst is assumed. */
 function alterationEffect(
   { change }: AlterColumn,
-  before: KnownColumn | undefined,
+  before: ExpectedColumn | undefined,
   dialect: Dialect,
 ): Breakage["effect"] | undefined {
   if (change.type !== undefined) {
     if (before === undefined || !dialect.isLengthening(before.type, dialect.columnType(change.type))) return "retypes";
+    if (dropsValues(before.declared, change.type)) return "retypes";
   }
   if (change.nullable === false && before?.nullable !== false) return "requires";
   const refilled = (change.default ?? change.identity) !== undefined;

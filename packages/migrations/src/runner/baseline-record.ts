@@ -1,9 +1,9 @@
+import { createHistoryTable } from "./create-history";
 import type { Database } from "./database";
 import type { MigrationSource } from "./discovery";
 import type { History } from "./history";
 import { historyCells, HistoryWriter } from "./history-writer";
 import { recordUp } from "./recording";
-import { createHistoryTable } from "./up-run";
 
 /** Records migrations as applied without running them, all or none. The caller holds the lock. */
 export async function recordBaseline(

@@ -61,6 +61,11 @@ function isReverting(progress: string): boolean {
   return (require("./journal") as typeof import("./journal")).parseJournal(progress).direction === "down";
 }
 
+/** Whether the migration did nothing when it was applied, like one that `fluens new` has just made. */
+export function wasEmpty(row: HistoryRow): boolean {
+  return row.checksum === (require("../operations/checksum") as typeof import("../operations/checksum")).checksum([]);
+}
+
 /** Why the entry keeps this code from running on the database, if it does. */
 export function problemOf({ name, state, row }: Entry): Problem | undefined {
   switch (state) {
@@ -87,7 +92,9 @@ export function problemOf({ name, state, row }: Entry): Problem | undefined {
             ? `Migration ${name} was changed after it was applied.`
             : `Migration ${name} differs from ${row?.name}, which was applied under its version.`,
         remedy:
-          "Restore it and put the change in a new migration or, if the database already matches, run `fluens repair`.",
+          row !== undefined && wasEmpty(row)
+            ? "It was empty then. Revert it with `fluens down`, and `fluens up` applies it as it is now. Or make the change in a new migration."
+            : "Restore it and put the change in a new migration or, if the database already matches, run `fluens repair`.",
       };
     case "unknown":
       if (row?.breaking !== true) return undefined;

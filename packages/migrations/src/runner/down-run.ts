@@ -1,10 +1,11 @@
 import { isDeepStrictEqual } from "node:util";
 import { FluensError } from "../errors";
+import { draftDown } from "../operations/down-draft";
 import type { Operation } from "../operations/operation";
-import { reverse } from "../operations/reverse";
+import { IrreversibleError, reverse } from "../operations/reverse";
 import { plan, type Step } from "../planning/plan";
 import type { Dialect } from "../provider/dialect";
-import type { Entry } from "./comparison";
+import { wasEmpty, type Entry } from "./comparison";
 import { describeLoss, destroyedBy, destructiveSteps, foreseeLoss, type DataHolder } from "./data-loss";
 import type { Database } from "./database";
 import type { MigrationSource } from "./discovery";
@@ -31,6 +32,25 @@ interface Reversion {
   readonly automatic: boolean;
 }
 
+/** The way to give this migration a way down, where that is more than "write a down() method". */
+function remedyFor({ source, operations }: Recording, provider: string): string | undefined {
+  if (/\.sql$/i.test(source.path ?? "")) return `Write its reverse in ${source.name}.down.sql.`;
+  const [first] = operations;
+  if (first?.kind === "code" && first.description === "up(knex)") return "Export a down(knex) function beside it.";
+  const draft = draftDown(operations, provider);
+  return draft && `Add this method to the class, which does not count as an edit:\n${draft}`;
+}
+
+/** `remedy` may know better than the refusal does. */
+function reversed(operations: readonly Operation[], provider: string, remedy: () => string | undefined): Operation[] {
+  try {
+    return reverse(operations, provider);
+  } catch (error) {
+    const better = error instanceof IrreversibleError && remedy();
+    throw better ? new FluensError("irreversible", `${error.reason} ${better}`) : error;
+  }
+}
+
 async function undoWhole(up: Recording, row: HistoryRow, { conventions }: Dialect): Promise<Operation[]> {
   if (up.checksum !== row.checksum) {
     throw new FluensError(
@@ -38,7 +58,7 @@ async function undoWhole(up: Recording, row: HistoryRow, { conventions }: Dialec
       "it was changed after it was applied, so its reverse is not what ran. Restore it, or write a down() method.",
     );
   }
-  const undo = reverse(up.operations, conventions.provider);
+  const undo = reversed(up.operations, conventions.provider, () => remedyFor(up, conventions.provider));
   if (!undo.some(({ kind }) => kind === "deleteRows")) return undo;
   const again = await recordUp({ ...up.source }, conventions);
   if (isDeepStrictEqual(undo, reverse(again.operations, conventions.provider))) return undo;
@@ -54,9 +74,10 @@ function undoPart(up: Recording, journal: Journal, dialect: Dialect): Operation[
     throw new FluensError("irreversible", "a step that cannot be undone is under way. Finish it with `fluens up`.");
   }
   const { finished } = replay(journal, plan(up.operations, dialect));
-  return reverse(
+  return reversed(
     finished.map(({ operation }) => operation),
     dialect.conventions.provider,
+    () => "It is half applied, and a written way down is for the whole. Finish it with `fluens up` first.",
   );
 }
 
@@ -74,6 +95,9 @@ async function prepareReversion({ name, source, row }: Entry, dialect: Dialect):
   const journal: Journal =
     stored?.direction === "down" ? stored : { direction: "down", steps: [], current: abandoned, undoing: partial };
   const up = await recordUp(source, dialect.conventions);
+  // It ran before anything was written in it, so nothing that it says now is to be undone.
+  if (up.checksum !== row.checksum && stored === undefined && wasEmpty(row))
+    return { source, row, steps: [], transactional: true, journal, automatic: true };
   // A written down() expects the whole migration to have run.
   const down = partial === undefined ? await recordDown(source, dialect.conventions) : undefined;
   return await namingMigration(name, async () => {

@@ -42,9 +42,9 @@ export class MigrationFailedError extends FluensError {
   /** The statement that the database refused, if one did. */
   readonly statement: string | undefined;
 
-  /** `outcome` says what state the database was left in. */
-  constructor({ version, name }: MigrationInfo, cause: unknown, outcome: string) {
-    super("migration-failed", `Migration ${name} failed: ${hidePasswords(messageOf(cause))}\n${outcome}`, { cause });
+  /** `outcome` says what state the database was left in. `reason` stands in for the cause's message. */
+  constructor({ version, name }: MigrationInfo, cause: unknown, outcome: string, reason: string = messageOf(cause)) {
+    super("migration-failed", `Migration ${name} failed: ${hidePasswords(reason)}\n${outcome}`, { cause });
     this.migration = { version, name };
     this.statement = cause instanceof StatementError ? cause.statement : undefined;
   }

@@ -43,6 +43,8 @@ export function isOneTransaction(steps: readonly Step[], transactional: boolean)
 
 /** Walks a migration's steps in as few transactions as they allow, which is usually one. */
 class Execution {
+  /** The step whose statements are under way, or have failed. */
+  running: ActionStep | undefined;
   #next: number;
   readonly #finished: Journal["steps"][number][];
   #current: Journal["current"];
@@ -140,6 +142,7 @@ class Execution {
     const operations = steps.map(({ operation }) => operation);
     const start = { next: this.#next, finished: this.#finished.length, current: this.#current };
     const attempt = async (): Promise<Result> => {
+      this.running = undefined;
       this.#next = start.next;
       this.#finished.length = start.finished;
       this.#current = start.current;
@@ -193,9 +196,11 @@ class Execution {
   async #runUnit({ step, statements }: Unit): Promise<void> {
     const { session } = this.database;
     await this.job.beforeStep?.(step);
+    this.running = step;
     if (isLongWork(step.operation)) await this.gate?.perform(step.operation, step.blockingAllowed);
     else if (isUserWritten(step)) await session.guardTransaction(() => runStatements(session, statements));
     else await runStatements(session, statements);
+    this.running = undefined;
     const phasesDone = (this.#current?.phasesDone ?? 0) + 1;
     const following = step.phases?.[phasesDone];
     if (following === undefined) this.#finish(step);
@@ -223,8 +228,9 @@ export async function execute(database: Database, job: Job): Promise<void> {
   try {
     await execution.run();
   } catch (error) {
-    throw error instanceof DataLossError
-      ? error
-      : new MigrationFailedError(job.migration, error, outcomeOfFailure(job));
+    if (error instanceof DataLossError) throw error;
+    const { diagnose } = require("./diagnosis") as typeof import("./diagnosis");
+    const reason = await diagnose(database, error, execution.running, job.steps);
+    throw new MigrationFailedError(job.migration, error, outcomeOfFailure(job), reason);
   }
 }

@@ -6,7 +6,10 @@ import type { Database } from "./database";
 import { decodeText } from "./decode-text";
 import type { TakeOverOptions } from "./options";
 
-const DEFAULT_TABLES = { knex: "knex_migrations", umzug: "SequelizeMeta" };
+export const DEFAULT_TABLES: Readonly<Record<TakeOverOptions["from"], string>> = {
+  knex: "knex_migrations",
+  umzug: "SequelizeMeta",
+};
 const UMZUG_FILE = "umzug.json";
 
 /** Another tool's record of what it has applied. */
@@ -15,6 +18,8 @@ export interface ForeignHistory {
   readonly place: string;
   /** Inside a transaction, this also keeps that tool out until the transaction ends, where it has a lock. */
   names(): Promise<string[]>;
+  /** The same, by reading alone. */
+  peek(): Promise<string[]>;
 }
 
 function refuse(message: string, cause?: unknown): never {
@@ -44,7 +49,7 @@ async function fromFile({ session }: Database, file: string): Promise<ForeignHis
   if (names.length > 0 && tables.every(({ table }) => table.name.startsWith("fluens_"))) {
     refuse(`${file} lists applied migrations, but this database has no tables. Check the URL, or run \`fluens up\`.`);
   }
-  return { place: file, names: () => Promise.resolve(names) };
+  return { place: file, names: () => Promise.resolve(names), peek: () => Promise.resolve(names) };
 }
 
 async function takeKnexLock({ session, dialect: { syntax } }: Database, lock: ObjectName): Promise<void> {
@@ -81,11 +86,13 @@ export async function findForeignHistory(database: Database, options: TakeOverOp
   if (column === undefined) refuse(`${place} has no "name" column, so it is not ${from}'s history. Check --table.`);
   const { session, dialect } = database;
   const select = `SELECT ${dialect.syntax.identifier(column.name)} AS applied FROM ${dialect.syntax.objectName(table)}`;
+  const peek = async (): Promise<string[]> => (await session.query(select)).map(({ applied }) => applied ?? "");
   return {
     place,
+    peek,
     async names(): Promise<string[]> {
       if (from === "knex" && lockModel !== undefined) await takeKnexLock(database, lock);
-      return (await session.query(select)).map(({ applied }) => applied ?? "");
+      return await peek();
     },
   };
 }

@@ -1,7 +1,8 @@
-import { FluensError } from "../errors";
-import type { ObjectName } from "../operations/values";
+import { FluensError, messageOf } from "../errors";
+import { displayName, type ObjectName } from "../operations/values";
 import type { Dialect } from "../provider/dialect";
 import type { Session, TextRow } from "../provider/provider";
+import { StatementError } from "../provider/statement-error";
 import type { Journal } from "./journal";
 import type { MigrationInfo } from "./migrator";
 
@@ -69,9 +70,23 @@ async function readRows(session: Session, dialect: Dialect, table: ObjectName): 
   return [...settled, ...busy.map((row) => ({ ...row, applied_at: null, progress: row.progress ?? UNDER_WAY }))];
 }
 
+const NEEDED_RIGHTS = {
+  read: "Check that this role may SELECT from it.",
+  created:
+    "Check that this role may create tables there. If not, migrate as the owner, grant the right, or make a schema of the role's own its default.",
+};
+
+/** The database's refusal, in terms of the history. The user never wrote the statement, so it is left out. */
+export function historyFailure(error: unknown, table: ObjectName, verb: keyof typeof NEEDED_RIGHTS): unknown {
+  if (!(error instanceof StatementError)) return error;
+  const message = `The history ${displayName(table)} could not be ${verb}: ${messageOf(error.cause)}\n${NEEDED_RIGHTS[verb]}`;
+  return new FluensError(error.code, message, { cause: error.cause });
+}
+
 /** Reads the history. A missing table is an empty one, and stays missing. */
 export async function readHistory(session: Session, dialect: Dialect, tableName: string): Promise<History> {
   const { table, exists } = await session.catalog.locate(tableName);
-  const rows = exists ? await readRows(session, dialect, table) : [];
+  const refuse = (error: unknown): Promise<never> => Promise.reject(historyFailure(error, table, "read"));
+  const rows = exists ? await readRows(session, dialect, table).catch(refuse) : [];
   return { table, exists, rows: new Map(rows.map((row) => parseRow(row, tableName)).map((row) => [row.version, row])) };
 }

@@ -1,13 +1,16 @@
 import { FluensError } from "../errors";
 import { altersColumns, breakages } from "../planning/breaking";
+import { learnColumns } from "../planning/catalog-columns";
 import { plan, type Step } from "../planning/plan";
 import type { Dialect } from "../provider/dialect";
 import type { Session } from "../provider/provider";
 import { SchemaFold } from "../schema/fold";
 import type { KnownEntry } from "./comparison";
+import type { Database } from "./database";
 import { namingMigration } from "./errors";
 import { parseJournal, replay, type Journal } from "./journal";
 import { recordUp, type Recording } from "./recording";
+import { skippedSteps } from "./skipped-steps";
 
 /** A migration that is ready to be applied. */
 export interface Prepared {
@@ -41,15 +44,34 @@ export async function liveColumns(steps: readonly Step[], dialect: Dialect, sess
   const models = await session.catalog.tables(tables);
   tables.forEach((table, index) => {
     const model = models[index];
-    if (model !== undefined) known.learn(table, model);
+    if (model !== undefined) learnColumns(known, table, model);
   });
   return known;
 }
 
+function remainingSteps({ entry, steps }: Prepared): readonly Step[] {
+  return steps.slice(replay(upJournal(entry), steps).next);
+}
+
 /** The flag for the history. `known` holds the columns before the migration, and is moved past it. */
-export function isBreaking({ entry, recording, steps }: Prepared, known: SchemaFold, dialect: Dialect): boolean {
+export function isBreaking(
+  prepared: Prepared,
+  known: SchemaFold,
+  dialect: Dialect,
+  steps: readonly Step[] = remainingSteps(prepared),
+): boolean {
+  const breaks = breakages(steps, known, dialect).length > 0;
   // Half applied, the catalog no longer shows what was there before, so the stored flag stands for the steps that ran.
-  const remaining = steps.slice(replay(upJournal(entry), steps).next);
-  const breaks = breakages(remaining, known, dialect).length > 0;
-  return recording.breaking ?? (breaks || entry.row?.breaking === true);
+  return prepared.recording.breaking ?? (breaks || prepared.entry.row?.breaking === true);
+}
+
+/** The flag for a migration that is about to run. What its conditions are sure to skip here breaks nothing. */
+export async function isBreakingHere(database: Database, prepared: Prepared): Promise<boolean> {
+  const { dialect, session } = database;
+  const judge = async (steps: readonly Step[]): Promise<boolean> =>
+    isBreaking(prepared, await liveColumns(steps, dialect, session), dialect, steps);
+  const remaining = remainingSteps(prepared);
+  if (!(await judge(remaining))) return false;
+  const skipped = await skippedSteps(database, remaining);
+  return skipped.size === 0 || (await judge(remaining.filter((step) => !skipped.has(step))));
 }

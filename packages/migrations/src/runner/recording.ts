@@ -52,12 +52,20 @@ function readScript({ path, parameters }: ScriptFile, source: MigrationSource): 
   return { kind: "sql", sql: substituteTokens(sql, parameters), description: String(path) };
 }
 
+/** A bundle holds its own copy of Fluens, which files outside it cannot import. */
+function withoutFluens(cause: unknown): never {
+  const missing = /^Cannot find (?:module|package) '(@fluens\/[^']+)'/.exec(messageOf(cause))?.[1];
+  if (missing === undefined) throw cause;
+  const message = `it cannot find ${missing}. Install that or, in a bundled host, list the classes: migrations: [CreateOrders, …].`;
+  throw new FluensError("invalid-migration", message, { cause });
+}
+
 async function recordSource(
   source: MigrationSource,
   conventions: ProviderConventions,
   direction: "up" | "down",
 ): Promise<Recording | undefined> {
-  const Migration = await source.load();
+  const Migration = await source.load().catch(withoutFluens);
   const recorded = await record(Migration, conventions, direction);
   if (recorded === undefined) return undefined;
   let { fileHash } = source;

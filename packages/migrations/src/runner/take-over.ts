@@ -2,10 +2,11 @@ import { FluensError } from "../errors";
 import { waitingAtMost } from "../partitions/link";
 import { BlockedError } from "../provider/blocked-error";
 import { recordBaseline } from "./baseline-record";
+import type { KnownEntry } from "./comparison";
 import type { Database } from "./database";
 import type { MigrationSource } from "./discovery";
 import { digitsOf, withoutExtension } from "./file-names";
-import { findForeignHistory } from "./foreign-history";
+import { DEFAULT_TABLES, findForeignHistory } from "./foreign-history";
 import type { BaselineResult } from "./migrator";
 import { checkKeys } from "./option-checks";
 import type { TakeOverOptions } from "./options";
@@ -14,14 +15,22 @@ import { infoOf } from "./versions";
 /** Long enough to outwait a passing lock, such as that of a vacuum. */
 const KNEX_LOCK_WAIT_MS = 500;
 
-/** The migrations with these names, in order. A listed class has no file name, so its version stands for it. */
-function sourcesNamed(sources: readonly MigrationSource[], names: readonly string[], place: string): MigrationSource[] {
+/** Finds a migration by another tool's name for it. A listed class has no file name, so its version stands for it. */
+function finderOf(sources: readonly MigrationSource[]): (applied: string) => MigrationSource | undefined {
   const byKey = new Map(sources.map((source) => [source.path === undefined ? source.version : source.name, source]));
+  return (applied) => {
+    const name = withoutExtension(applied.replace(/^.*[\\/]/, ""));
+    return byKey.get(name) ?? byKey.get(BigInt(digitsOf(name) ?? -1));
+  };
+}
+
+/** The migrations with these names, in order. */
+function sourcesNamed(sources: readonly MigrationSource[], names: readonly string[], place: string): MigrationSource[] {
+  const find = finderOf(sources);
   const found = new Set<MigrationSource>();
   const unmatched: string[] = [];
   for (const applied of names) {
-    const name = withoutExtension(applied.replace(/^.*[\\/]/, ""));
-    const source = byKey.get(name) ?? byKey.get(BigInt(digitsOf(name) ?? -1));
+    const source = find(applied);
     if (source === undefined) unmatched.push(`- ${applied}`);
     else found.add(source);
   }
@@ -31,6 +40,27 @@ function sourcesNamed(sources: readonly MigrationSource[], names: readonly strin
     `${place} lists migrations that have no file in the folder:\n${unmatched.join("\n")}\n` +
       `Check --dir, restore the files or, where one was renamed, rename it in ${place} too. Nothing was recorded.`,
   );
+}
+
+/** Keeps a first `up` from running the files that knex or Umzug, by its usual table, has already run here. */
+export async function refuseRunningAgain(database: Database, pending: readonly KnownEntry[]): Promise<void> {
+  // A version alone could be that of an unrelated migration.
+  const find = finderOf(pending.map(({ source }) => source).filter(({ path }) => path !== undefined));
+  for (const from of ["knex", "umzug"] as const) {
+    const table = DEFAULT_TABLES[from];
+    if (!(await database.holds(database.dialect.exists({ table })))) continue;
+    // A table that is closed to this role, or has another shape, is someone else's.
+    const names = await findForeignHistory(database, { from, table })
+      .then((foreign) => foreign.peek())
+      .catch(() => []);
+    const applied = names.map(find).find((source) => source !== undefined);
+    if (applied === undefined) continue;
+    throw new FluensError(
+      "history-conflict",
+      `${table} shows that ${from} has already applied ${applied.name}, which would now run again. ` +
+        `Take over its history first: \`fluens baseline --from ${from}\`. If that table is out of date, drop it.`,
+    );
+  }
 }
 
 /** Records as applied what knex or Umzug has applied. That tool's own history stays as it is. */

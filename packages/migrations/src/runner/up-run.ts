@@ -3,20 +3,20 @@ import { Lineage } from "../operations/lineage";
 import type { ObjectName } from "../operations/values";
 import { altersColumns } from "../planning/breaking";
 import { lockedTables, sqlOnNewTables } from "../planning/grouping";
-import { plan } from "../planning/plan";
-import { runStatements } from "../provider/run-statements";
+import { isUserWritten } from "../planning/plan";
 import { SchemaFold } from "../schema/fold";
 import type { Entry, KnownEntry } from "./comparison";
+import { createHistoryTable } from "./create-history";
 import type { Database, Survey } from "./database";
 import type { MigrationSource } from "./discovery";
 import { namingMigration } from "./errors";
 import { execute } from "./execution";
 import type { History } from "./history";
-import { historyCells, historyTableOperations, HistoryWriter } from "./history-writer";
+import { historyCells, HistoryWriter } from "./history-writer";
 import { Ledger } from "./ledger";
 import { fitToDatabase, largeTableBytes } from "./live-plan";
 import type { MigrationInfo } from "./migrator";
-import { isBreaking, liveColumns, prepare, upJournal, type Prepared } from "./preparation";
+import { isBreaking, isBreakingHere, prepare, upJournal, type Prepared } from "./preparation";
 import type { Run } from "./run";
 import { infoOf } from "./versions";
 
@@ -41,20 +41,6 @@ function refuseRenumbered({ entry, recording }: Prepared, unknown: readonly Entr
     "history-conflict",
     `Migration ${entry.name} was already applied as ${twin.name}. Give it back its number, so that it does not run twice.`,
   );
-}
-
-export async function createHistoryTable(database: Database, { table }: History): Promise<void> {
-  const { session, dialect } = database;
-  const statements = plan(historyTableOperations(table), dialect).flatMap((step) =>
-    step.kind === "action" ? step.statements : [],
-  );
-  try {
-    await session.transaction(() => runStatements(session, statements));
-  } catch (error) {
-    // A killed runner's last commit may land after its lock is gone.
-    const history = await database.readHistory().catch(() => undefined);
-    if (history?.exists !== true) throw error;
-  }
 }
 
 /** Applies migrations under the lock. */
@@ -96,6 +82,10 @@ export class UpRun implements Run {
       const sql = sqlOnNewTables(prepared.steps, madeInRun);
       const plain = prepared.recording.transactional && entry.row === undefined && !altersColumns(prepared.steps);
       queue.push({ ...prepared, unused, groupable: plain && largeTableBytes(database) > 0 ? sql : undefined });
+    }
+    // Other tools' files are raw SQL or code.
+    if (history.rows.size === 0 && queue.some(({ steps }) => steps.some(isUserWritten))) {
+      await (require("./take-over") as typeof import("./take-over")).refuseRunningAgain(database, selected);
     }
     if (queue.length > 0 && !history.exists) await createHistoryTable(database, history);
     return new UpRun(database, queue, history);
@@ -168,7 +158,7 @@ export class UpRun implements Run {
     const lineage = new Lineage();
     for (const table of prepared.unused) lineage.made(table);
     const steps = await namingMigration(entry.name, () => fitToDatabase(database, prepared.steps, journal, lineage));
-    let breaking = isBreaking(prepared, await liveColumns(steps, database.dialect, database.session), database.dialect);
+    let breaking = await isBreakingHere(database, prepared);
     const ledger = new Ledger(database.session, this.#writer, entry.version, entry.row, (progress) =>
       historyCells(recording, breaking, progress),
     );
