@@ -98,6 +98,74 @@ describe.each([
     }
   });
 
+  describe("a host that esbuild has bundled", () => {
+    // knex names every driver, and node-postgres is CommonJS, so any bundle of them needs these.
+    const drivers = [
+      "better-sqlite3",
+      "sqlite3",
+      "tedious",
+      "mysql",
+      "mysql2",
+      "mariadb",
+      "oracledb",
+      "pg-query-stream",
+    ];
+    const whole = drivers.map((name) => `--external:${name}`);
+    const banner = `--banner:js=import { createRequire } from "node:module"; const require = createRequire(import.meta.url);`;
+
+    beforeAll(async () => {
+      await npmInstall("--save-dev", "esbuild");
+      app.write(
+        "listed/users.ts",
+        migrationSource(
+          `${createUsers}
+          this.create.table("posts").withColumn("id").asInt32().primaryKey().withColumn("views").asInt32();
+          this.execute.withConnection((knex) => knex("posts").insert({ id: 1, views: 0 }));
+          this.backfill("views").onTable("posts").once().transform(() => ({ views: 7 }));`,
+          { statics: { version: 1 } },
+        ),
+      );
+      app.write(
+        "bundled.ts",
+        `import { createMigrator } from "@fluens/migrations";
+        import { postgres } from "${provider}";
+        import CreateUsers from "./listed/users";
+        const [url, migrations = [CreateUsers]] = process.argv.slice(2);
+        const migrator = createMigrator({ provider: postgres(url), migrations, largeTableBytes: 0 });
+        migrator.up()
+          .then(() => migrator.background.work({ untilDone: true }))
+          .then(() => migrator.verify({ drift: true }))
+          .finally(() => migrator.close());`,
+      );
+    });
+
+    async function bundle(dir: string, file: string, flags: string[]) {
+      const esbuild = ["npx", "--no", "--", "esbuild", "bundled.ts", "--bundle", "--platform=node"];
+      await run(app.dir, [...esbuild, "--minify", "--keep-names", `--outfile=${path.join(dir, file)}`, ...flags]);
+    }
+
+    test.each([
+      { title: "CommonJS, with no node_modules", file: "host.cjs", flags: whole },
+      { title: "an ES module, with no node_modules", file: "host.mjs", flags: ["--format=esm", banner, ...whole] },
+      { title: "CommonJS, beside its packages", file: "host.cjs", flags: ["--packages=external"] },
+      { title: "an ES module, beside its packages", file: "host.mjs", flags: ["--format=esm", "--packages=external"] },
+    ])("migrates, backfills and verifies as $title", async ({ file, flags }) => {
+      const dir = flags.includes("--packages=external") ? path.join(app.dir, "out") : createFolder().dir;
+      await bundle(dir, file, flags);
+      const db = await createDatabase();
+      await run(dir, [process.execPath, file, db.url]);
+      expect(await describeCatalog(db)).toContain("column public.users.email citext not null");
+      expect(await db.query("SELECT views FROM posts")).toEqual([{ views: 7 }]);
+    });
+
+    test("is told to list its classes when a folder's files cannot import Fluens", async () => {
+      const { dir } = createFolder({ "migrations/1_users.ts": migrationSource(createUsers) });
+      await bundle(dir, "host.cjs", whole);
+      const host = [process.execPath, "host.cjs", (await createDatabase()).url, "migrations"];
+      await expect(run(dir, host)).rejects.toThrow(/^\S+: Migration 1_users: it cannot find .* list the classes/m);
+    });
+  });
+
   test("ES modules can import every export by name", async () => {
     app.write(
       "names.mjs",
