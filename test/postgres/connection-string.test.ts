@@ -1,10 +1,11 @@
+import { createMigrator } from "@fluens/migrations";
 import { postgres, type PostgresTarget } from "@fluens/migrations-postgres";
 import { Client } from "pg";
 import { kindOfUrl } from "../../packages/migrations/src/cli/databases";
 import { onCleanup } from "../support/cleanup";
 import { createDatabase } from "../support/database";
+import { describeWithPgBouncer, startPgBouncer } from "../support/pgbouncer";
 import { createMigrationsFolder, creatingSource } from "../runner/fixtures";
-import { createMigrator } from "@fluens/migrations";
 
 function providerFor(target: PostgresTarget) {
   const provider = postgres(target);
@@ -114,4 +115,14 @@ test("a test database has the schema that the URL names", async () => {
   const session = await providerFor(scratch.url).connect();
   onCleanup(() => session.release());
   expect(await session.query("SELECT current_schema() AS name")).toEqual([{ name: "app" }]);
+});
+
+describeWithPgBouncer("through PgBouncer", () => {
+  test("Prisma's URL works for public, and is refused for a schema that would not be passed on", async () => {
+    const db = await createDatabase();
+    await db.query("CREATE SCHEMA app");
+    const url = `${await startPgBouncer(db.url)}?pgbouncer=true`;
+    await (await providerFor(`${url}&schema=public`).connect()).release();
+    await expect(providerFor(`${url}&schema=app`).connect()).rejects.toThrow("direct URL");
+  });
 });

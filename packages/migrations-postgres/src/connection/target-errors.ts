@@ -6,7 +6,8 @@ const EXAMPLE = "postgres://user@host:5432/database";
 const REMEDIES: readonly (readonly [RegExp, string])[] = [
   [
     /no encryption|SSL off|(?:SSL|TLS)\b.*\brequired|connection is insecure/i,
-    "If the server takes only encrypted connections, add sslmode=require. Otherwise check its pg_hba.conf.",
+    "If the server takes only encrypted connections, add sslmode=require to the URL or, where the host owns that, " +
+      "set PGSSLMODE=no-verify. Otherwise check its pg_hba.conf.",
   ],
   [/does not support SSL/, "Turn TLS on at the server or, to connect unencrypted, use sslmode=disable."],
   [/^ENOENT.*\bopen\b/, "Check the files that sslrootcert, sslcert and sslkey name."],
