@@ -87,6 +87,13 @@ describeEachProvider((target) => {
     expect(await userTables(db)).toEqual(["t1"]);
   });
 
+  test("verify says where it found no history", async () => {
+    const migrator = migratorOn(await target.createDatabase(), [creating(1), creating(2)]);
+    await expectRefusal(migrator.verify(), "verification-failed", /There is no \S*fluens_migrations yet/);
+    await migrator.up({ to: 1 });
+    await expectRefusal(migrator.verify(), "verification-failed", /2_M is pending\. Run `fluens up`\.$/);
+  });
+
   test("a first migration that meets its table points to baseline", async () => {
     const db = await target.createDatabase();
     await db.query("CREATE TABLE t1 (id int)");

@@ -1,6 +1,6 @@
 import { displayName } from "../operations/values";
 import type { Catalog } from "../provider/provider";
-import { problemOf } from "./comparison";
+import { problemOf, type Entry } from "./comparison";
 import type { Database } from "./database";
 import { SchemaVerificationError, type Problem } from "./errors";
 import type { VerifyResult } from "./migrator";
@@ -44,6 +44,17 @@ async function messagingProblems(
   });
 }
 
+/** Where all is pending, the host may be looking in the wrong place: another role can have another default schema. */
+async function historyProblems(database: Database, entries: readonly Entry[]): Promise<Problem[]> {
+  const problems = entries.flatMap((entry) => problemOf(entry) ?? []);
+  const last = problems.at(-1);
+  if (last === undefined || entries.some(({ row }) => row !== undefined)) return problems;
+  const { table, exists } = await database.readHistory();
+  if (exists) return problems;
+  const doubt = `There is no ${displayName(table)} yet: if you expected one, check the database and this role's default schema.`;
+  return problems.with(-1, { ...last, remedy: `${last.remedy} ${doubt}` });
+}
+
 /** Throws unless this code can run on the database. */
 export async function verify(database: Database, { loadAll, drift }: VerifyOptions): Promise<VerifyResult | undefined> {
   const { entries, differences, notCompared } =
@@ -53,7 +64,7 @@ export async function verify(database: Database, { loadAll, drift }: VerifyOptio
   const { messaging } = database.options;
   const problems = [
     ...(database.sources.length === 0 ? [NO_MIGRATIONS] : []),
-    ...entries.flatMap((entry) => problemOf(entry) ?? []),
+    ...(await historyProblems(database, entries)),
     ...(messaging === undefined ? [] : await messagingProblems(database.session.catalog, messaging)),
     ...differences.map(({ message }): Problem => ({ kind: "drift", message, remedy: DRIFT_REMEDY })),
   ];
