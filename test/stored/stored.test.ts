@@ -57,8 +57,11 @@ describeOnline((target) => {
 
   test("the latest dump has rows of every table that today's code makes, and all their columns", async () => {
     const db = await restored(target, FORMATS.at(-1)!);
-    const layout = async () =>
-      Promise.all((await ownTables(db)).map(async (name) => [name, await db.columnNames(name)]));
+    async function layout() {
+      const columns: Record<string, string[]> = {};
+      for (const name of await ownTables(db)) columns[name] = await db.columnNames(name);
+      return columns;
+    }
     const stored = await layout();
     for (const name of await ownTables(db)) expect(await db.query(`SELECT * FROM ${name}`)).not.toEqual([]);
     await db.empty();
