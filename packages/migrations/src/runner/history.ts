@@ -76,11 +76,11 @@ const NEEDED_RIGHTS = {
     "Check that this role may create tables there. If not, migrate as the owner, grant the right, or make a schema of the role's own its default.",
 };
 
-/** The database's refusal, in terms of the history. The user never wrote the statement, so it is left out. */
+/** The database's refusal, in terms of the history. It keeps its class, by which a worker tells a passing fault. */
 export function historyFailure(error: unknown, table: ObjectName, verb: keyof typeof NEEDED_RIGHTS): unknown {
   if (!(error instanceof StatementError)) return error;
   const message = `The history ${displayName(table)} could not be ${verb}: ${messageOf(error.cause)}\n${NEEDED_RIGHTS[verb]}`;
-  return new FluensError(error.code, message, { cause: error.cause });
+  return new StatementError(message, error.statement, error.cause);
 }
 
 /** Reads the history. A missing table is an empty one, and stays missing. */
