@@ -1,6 +1,6 @@
 import { hash } from "node:crypto";
-import { readFileSync } from "node:fs";
-import { extname } from "node:path";
+import { existsSync, readFileSync } from "node:fs";
+import { extname, resolve } from "node:path";
 import type { createJiti } from "jiti";
 import { decodeText } from "./decode-text";
 
@@ -29,9 +29,15 @@ export function snapshotFile(path: string): FileSnapshot {
 }
 
 async function transpile({ path, content }: FileSnapshot): Promise<unknown> {
-  jiti ??= (require("jiti") as typeof import("jiti")).createJiti(path, { interopDefault: false });
+  const source = decodeText(Buffer.from(content), path);
+  const { compileSelfContained } = require("./self-contained") as typeof import("./self-contained");
+  const evaluate = compileSelfContained(source, path);
+  if (evaluate !== undefined) return evaluate();
+  // By default the cache may be in the shared temporary folder, and a config file may hold a password.
+  const fsCache = existsSync("node_modules") && resolve("node_modules/.cache/jiti");
+  jiti ??= (require("jiti") as typeof import("jiti")).createJiti(path, { interopDefault: false, fsCache });
   const options = { filename: path, ext: extname(path).toLowerCase(), async: true, forceTranspile: true };
-  return await jiti.evalModule(decodeText(Buffer.from(content), path), options);
+  return await jiti.evalModule(source, options);
 }
 
 /** The exports of a user's TypeScript or JavaScript file. */

@@ -1,0 +1,50 @@
+import { scriptMigrations } from "@fluens/migrations";
+import { postgresDialect } from "@fluens/migrations-postgres";
+import { createMigrationsFolder } from "./fixtures";
+
+const migration = (preamble: string, name: string) => `${preamble}
+import { FluensMigration } from "@fluens/migrations";
+export default class Step extends FluensMigration {
+  override up(): void {
+    this.create.table(${name}).withColumn("id").asInt32();
+  }
+}`;
+
+const scriptOf = (files: Record<string, string>) =>
+  scriptMigrations({ dialect: postgresDialect, migrations: createMigrationsFolder(files).dir });
+
+test.each([
+  ["an enum", 'const enum Name { Table = "made" }', "Name.Table"],
+  ["satisfies", 'const names = { table: "made" } as const satisfies object;', "names.table"],
+  ["a parameter property", 'class Named { constructor(readonly name = "made") {} }', "new Named().name"],
+  ["an import of types", 'import { Knex } from "not-installed"; let db: Knex | undefined;', 'db ?? "made"'],
+  ["a namespace", 'namespace Names { export const table = "made"; }', "Names.table"],
+  [
+    "a namespace that adds to an object",
+    'function names() {}\nnamespace names { export const table = "made"; }',
+    "names.table",
+  ],
+  ["a decorator", 'const rename = () => ({ table: "made" });\n@rename class Names {}', "Names.table"],
+  ["import.meta", "", 'import.meta.url.endsWith("/1_step.ts") ? "made" : "other"'],
+  ["a top-level await", 'const name = await Promise.resolve("made");', "name"],
+  ["an import of a file that awaits", 'import { name } from "./helper";', "name"],
+  ["a dynamic import", 'const { name } = await import("./helper.js");', "name"],
+  ["a shebang", "#!/usr/bin/env node", '"made"'],
+])("a TypeScript migration may use %s", async (_title, preamble, name) => {
+  const helper = 'export const name: string = await Promise.resolve("made");';
+  expect(await scriptOf({ "1_step.ts": migration(preamble, name), "helper.ts": helper })).toContain(
+    'CREATE TABLE "made"',
+  );
+});
+
+test.each([
+  ["imports only Fluens", "interface Unused {\n}"],
+  ["imports more", 'import "node:fs";\n'],
+])("an error in a migration that %s points at its line", async (_title, preamble) => {
+  const failure = await scriptOf({ "1_step.ts": migration(preamble, "missing") }).catch((error) => error);
+  expect(failure.cause.stack).toContain("1_step.ts:6:");
+});
+
+test("a mistake of syntax is named with its place", async () => {
+  await expect(scriptOf({ "1_step.ts": migration("const = 1;", '"made"') })).rejects.toThrow(/1_step\.ts:1:6/);
+});
