@@ -141,7 +141,7 @@ describe("on SQL Server", () => {
           rows: values.map((value, index) => ({ key: [`${index + 1}`], values: [value] })),
         });
       await write("007", 7);
-      expect(await access.read("SELECT s FROM t ORDER BY id")).toEqual([{ s: "007" }, { s: "7" }]);
+      expect(await access.read("SELECT s FROM t ORDER BY id")).toEqual([["007"], ["7"]]);
       expect(access.faultOf(await failureOf(write("too long")))).toBe("row");
     },
   );

@@ -127,7 +127,9 @@ test("values are written back as pg would write them, with arrays right for JSON
     within: "id < 3",
   });
 
-  expect(await access.read("SELECT * FROM t ORDER BY id")).toMatchObject([
+  const names = ["id", ...Object.keys(cells)];
+  const rows = await access.read(`SELECT "${names.join('", "')}" FROM t ORDER BY id`);
+  expect(rows.map((row) => Object.fromEntries(names.map((name, place) => [name, row[place]])))).toMatchObject([
     { id: 1, ...cells },
     { id: 2, integer: 7 },
   ]);
@@ -159,7 +161,7 @@ test("rows are read by the app's parsers, but no bigint is rounded", async () =>
   const own = await connect(closedAfterTest(postgres({ connectionString: db.url, types: { getTypeParser } })));
 
   expect(await own.batchAccess().read("SELECT 5::bigint AS small, 9007199254740993 AS large")).toEqual([
-    { small: 5, large: "9007199254740993" },
+    [5, "9007199254740993"],
   ]);
 });
 

@@ -54,7 +54,7 @@ export function batchAccess(session: Session, connection: Connection, transact: 
       const filter = { kind: "expression", expression: sqlExpression([where]) } as const;
       return change(updateSql(syntax, { table, set, where: filter }, cellsOf(table)).join(""));
     },
-    read: async (sql) => (await connection.run(sql, { types: appTypes(connection.client) })).rows,
+    read: (sql) => connection.read(sql, appTypes(connection.client)),
     writeBack: (rows) => writeBack(connection, rows),
     isLarge: async (table, bytes) => ((await session.catalog.sizes?.([table]))?.[0] ?? 0) >= bytes,
     survey: (table, key, parts) => survey(session, table, key, parts),

@@ -97,8 +97,14 @@ export class Connection {
   }
 
   /** Resolves to the result of the last statement in `sql`. */
-  run(sql: string, options?: Pick<QueryConfig, "values" | "types">): Promise<Result> {
+  run(sql: string, options?: Pick<QueryConfig, "values">): Promise<Result> {
     return this.#resultOf(sql, this.client.query<TextRow>({ text: sql, types: TEXT_TYPES, ...options }));
+  }
+
+  /** Each row as a list of values, which is quicker to build than an object. */
+  async read(sql: string, types: CustomTypesConfig): Promise<unknown[][]> {
+    const answer = this.client.query({ text: sql, types, rowMode: "array" });
+    return (await this.#resultOf(sql, answer as unknown as Answer)).rows as unknown as unknown[][];
   }
 
   /** Runs `sql` between a change of settings and its undoing, in one round trip and on one server of a pooler. */

@@ -2,7 +2,7 @@ import { driverError, messageOf, selectSql, updateSql, valueSql, writeBackLists 
 import type { BatchAccess, ColumnModel, Fault, Session, WriteBack } from "@fluens/migrations/provider";
 import type { Statement } from "better-sqlite3";
 import { codeOf } from "../connection/driver";
-import { narrowIntegers } from "../connection/knex-client";
+import { narrowed } from "../connection/knex-client";
 import { identifier, literal, NOW_MS, objectName, syntax } from "../quoting";
 import { estimateRows, isLarge } from "./sizes";
 
@@ -63,9 +63,8 @@ export function batchAccess(session: Session, prepared: Prepared): BatchAccess {
       return change(`${sql} WHERE ${where}`);
     },
     async read(sql) {
-      const rows = await prepared(sql, (statement) => statement.safeIntegers().all() as Record<string, unknown>[]);
-      rows.forEach(narrowIntegers);
-      return rows;
+      const rows = await prepared(sql, (statement) => statement.safeIntegers().raw().all() as unknown[][]);
+      return rows.map((row) => row.map(narrowed));
     },
     async writeBack(writeBack) {
       for (const sql of writeBackSql(writeBack)) await change(sql);

@@ -25,11 +25,13 @@ function binding(value: unknown): unknown {
 }
 
 /** Leaves a bigint only where a number would not be exact. */
-export function narrowIntegers(row: unknown): void {
+export function narrowed(value: unknown): unknown {
+  return typeof value === "bigint" && Number.isSafeInteger(Number(value)) ? Number(value) : value;
+}
+
+function narrowIntegers(row: unknown): void {
   const cells = (row ?? {}) as Record<string, unknown>;
-  for (const [name, value] of Object.entries(cells)) {
-    if (typeof value === "bigint" && Number.isSafeInteger(Number(value))) cells[name] = Number(value);
-  }
+  for (const [name, value] of Object.entries(cells)) if (typeof value === "bigint") cells[name] = narrowed(value);
 }
 
 /** Configures a Knex that waits for locks without blocking, writes values as migrations do, and reads integers exactly. */

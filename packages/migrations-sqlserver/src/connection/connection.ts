@@ -41,6 +41,10 @@ function textOf({ value }: Cell): string | null {
   return value.toISOString().replace("Z", `${finer}Z`);
 }
 
+function textRow(cells: Cell[]): TextRow {
+  return Object.fromEntries(cells.map((cell) => [cell.metadata.colName, textOf(cell)]));
+}
+
 /** Sends SQL text as it is, and knows whether the connection can be handed on. */
 export class Connection {
   readonly driver: Driver;
@@ -66,7 +70,7 @@ export class Connection {
   inTurn<Result>(request: () => Promise<Result>): Promise<Result> {
     const result = this.#previous
       // On a broken connection, the request reports the failure.
-      .then(() => this.beforeRequest?.((sql) => this.#send(sql, textOf)).catch(() => {}))
+      .then(() => this.beforeRequest?.((sql) => this.#send(sql, textRow)).catch(() => {}))
       .then(request);
     this.#previous = result.catch(() => {});
     return result;
@@ -74,15 +78,15 @@ export class Connection {
 
   /** Resolves to the rows of the last result set. */
   run(sql: string): Promise<TextRow[]> {
-    return this.#request(sql, textOf);
+    return this.#request(sql, textRow);
   }
 
-  /** Like `run`, with the values as the driver gives them. */
-  read(sql: string): Promise<Record<string, unknown>[]> {
-    return this.#request(sql, ({ value }) => value);
+  /** Like `run`, with each row's values as the driver gives them. */
+  read(sql: string): Promise<unknown[][]> {
+    return this.#request(sql, (cells) => cells.map(({ value }) => value));
   }
 
-  async #request<Value>(sql: string, decode: (cell: Cell) => Value): Promise<Record<string, Value>[]> {
+  async #request<Row>(sql: string, decode: (cells: Cell[]) => Row): Promise<Row[]> {
     try {
       return await this.inTurn(() => this.#send(sql, decode));
     } catch (error) {
@@ -102,22 +106,20 @@ export class Connection {
   }
 
   /** As a batch: inside sp_executesql, settings and temporary tables would end with the request. */
-  #send<Value>(sql: string, decode: (cell: Cell) => Value): Promise<Record<string, Value>[]> {
+  #send<Row>(sql: string, decode: (cells: Cell[]) => Row): Promise<Row[]> {
     const { Request } = require("tedious") as typeof import("tedious");
     const { config } = this.driver;
     const { options } = config;
     config.options = { ...options, ...PLAIN_RESULTS };
     return new Promise((resolve, reject) => {
-      let rows: Record<string, Value>[] = [];
+      let rows: Row[] = [];
       const request = new Request(sql, (error) => {
         config.options = options;
         if (error) reject(error);
         else resolve(rows);
       });
       request.on("columnMetadata", () => (rows = []));
-      request.on("row", (cells: Cell[]) =>
-        rows.push(Object.fromEntries(cells.map((cell) => [cell.metadata.colName, decode(cell)]))),
-      );
+      request.on("row", (cells: Cell[]) => rows.push(decode(cells)));
       request.setTimeout(this.timeoutMs);
       this.driver.execSqlBatch(request);
     });

@@ -70,15 +70,11 @@ export class KeyWalker {
     return this.#names.join(", ");
   }
 
-  /** Selects the key's text, under names that `keyOf` reads. */
+  /** Selects the text of each column of the key. */
   get keyColumns(): string {
     return this.target.key
       .map((column, index) => `${this.link.access.keyText(column)} AS fluens_key_${index}`)
       .join(", ");
-  }
-
-  keyOf(row: Readonly<Record<string, unknown>>): Key {
-    return this.target.key.map((_column, index) => String(row[`fluens_key_${index}`]));
   }
 
   #values(key: Key): string[] {
@@ -121,7 +117,7 @@ export class KeyWalker {
     // The inner query skips rows in the index alone, without turning each key into text.
     const inner = access.select({ columns: this.order, table: this.target.table, where, orderBy, offset, limit: 1 });
     const [row] = await session.query(`SELECT ${this.keyColumns} FROM (${inner}) AS found`);
-    return row && this.keyOf(row);
+    return row && this.target.key.map((_column, index) => String(row[`fluens_key_${index}`]));
   }
 
   /** The greatest key, if there is any row. */

@@ -75,24 +75,27 @@ export async function transformEach(
 ): Promise<Key | undefined> {
   const { target } = walker;
   const names = [...target.columns.keys()];
-  const columns = `${walker.keyColumns}, ${names.map((name) => link.dialect.syntax.identifier(name)).join(", ")}`;
+  const places = new Map(names.map((name, place) => [name, place]));
+  const columns = `${names.map((name) => link.dialect.syntax.identifier(name)).join(", ")}, ${walker.keyColumns}`;
   const query = { columns, table: target.table, orderBy: walker.order, ...selection };
   const rows = await link.access.read(link.access.select(query));
+  // Copies of one object share its shape. A wide row that grew by a property at a time would become a slow dictionary.
+  const blank: Cells = Object.fromEntries(names.map((name) => [name, null]));
   let yieldedAt = performance.now();
   for (const [index, read] of rows.entries()) {
-    const row: Cells = {};
-    const before: Cells = {};
-    for (const name of names) before[name] = fingerprint((row[name] = read[name]));
+    const row = { ...blank };
+    const before = names.map((name, place) => fingerprint((row[name] = read[place])));
     let result = transform(row);
     if (typeof (result as PromiseLike<unknown> | undefined)?.then === "function") result = await result;
     if (result !== undefined && result !== null && (typeof result !== "object" || Array.isArray(result))) {
       throw unworkable("A transform must return an object with the columns to change, or nothing.");
     }
     const cells = (result ?? {}) as Cells;
-    const changed = Object.keys(cells).filter(
-      (name) => cells[name] !== undefined && !isUnchanged(cells[name], read[name], before[name]),
-    );
-    const key = walker.keyOf(read);
+    const changed = Object.keys(cells).filter((name) => {
+      const [value, place] = [cells[name], places.get(name)];
+      return value !== undefined && (place === undefined || !isUnchanged(value, read[place], before[place]));
+    });
+    const key = read.slice(names.length).map(String);
     report(
       key,
       changed,

@@ -74,8 +74,8 @@ export interface BatchAccess {
   change(sql: string): Promise<number>;
   /** Like the operation `updateRows` with an expression, and resolves to the number of rows. */
   update(table: ObjectName, set: Row, where: string): Promise<number>;
-  /** Rows as the driver gives them to an application, with no integer rounded. */
-  read(sql: string): Promise<Record<string, unknown>[]>;
+  /** Each row's values, in the order selected, as the driver gives them to an application but with no integer rounded. */
+  read(sql: string): Promise<unknown[][]>;
   /** A value that does not fit its column is an error. */
   writeBack(writeBack: WriteBack): Promise<void>;
   /** Whether the table, with its indexes, takes at least this many bytes. It does not scan a large one. */
