@@ -14,6 +14,8 @@ export const postgresDialect: Dialect = {
   isLengthening,
   // A start-up with nothing to apply generates no DDL, and so does not load it.
   statements: (operation) => (require("./ddl/statements") as typeof import("./ddl/statements")).statements(operation),
+  requirements: (operation) =>
+    (require("./ddl/requirements") as typeof import("./ddl/requirements")).requirements(operation),
   defaultSql: (value, type) => (require("./ddl/values") as typeof import("./ddl/values")).defaultSql(value, type),
   onlinePhases: (operation) => (require("./online/phases") as typeof import("./online/phases")).onlinePhases(operation),
   hazard: (operation, oldType) =>

@@ -3,6 +3,7 @@ import type { ColumnDefinition, ColumnType } from "@fluens/migrations/provider";
 import { doBlock, executeSql, ifSql, raiseSql } from "../plpgsql";
 import { identifier, syntax } from "../quoting";
 import { columnType } from "../types";
+import { columnRequirements } from "./requirements";
 import { identityClause } from "./sequences";
 import { defaultSql } from "./values";
 
@@ -40,12 +41,9 @@ export function extensionsFor(types: readonly ColumnType[]): string[] {
 /** A statement that makes these columns, with what they need of the server. */
 export function withRequirements(columns: readonly ColumnDefinition[], statement: string): string[] {
   const extensions = extensionsFor(columns.map(({ type }) => type));
-  const virtual = columns.find(({ computed }) => computed !== undefined && !computed.stored);
-  if (virtual === undefined) return [...extensions, statement];
-  const refusal = raiseSql(
-    `The computed column "${virtual.name}" is not stored, which needs PostgreSQL 18 or later.`,
-    "Make it a stored column.",
-  );
-  const versionCheck = ifSql("current_setting('server_version_num')::integer < 180000", [refusal]);
-  return [...extensions, doBlock([versionCheck, executeSql(statement)])];
+  const [needed] = columnRequirements(columns);
+  if (needed === undefined) return [...extensions, statement];
+  // A script meets its server only when it runs.
+  const check = ifSql(`NOT (${needed.test})`, [raiseSql(needed.unmet, "Or upgrade the server.")]);
+  return [...extensions, doBlock([check, executeSql(statement)])];
 }

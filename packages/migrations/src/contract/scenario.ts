@@ -102,7 +102,8 @@ export function change(title: string, described: Change | ((harness: Harness) =>
     const scenario = typeof described === "function" ? described(db.harness) : described;
     const migrator = migratorOf(db, scenario);
     if (scenario.needs && db.harness.lacks.includes(scenario.needs)) return await assertUnsupported(db, migrator);
-    if (scenario.needs && db.harness.serverLacks?.includes(scenario.needs)) return await assertFails(db, migrator);
+    if (scenario.needs && db.harness.serverLacks?.includes(scenario.needs))
+      return await assertUnsupported(db, migrator);
 
     await migrator.up({ to: 1 });
     const before = await db.snapshot();

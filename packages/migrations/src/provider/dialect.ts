@@ -125,6 +125,8 @@ export interface Dialect {
   statements(operation: GeneratedOperation): readonly Statement[];
   /** Refuses what only the operations of a migration together show that the database cannot do. */
   review?(operations: readonly GeneratedOperation[]): void;
+  /** What only some servers can do. Each `test` is boolean SQL: unless it holds, `unmet` refuses the run before it starts. */
+  requirements?(operation: GeneratedOperation): readonly { readonly test: string; readonly unmet: string }[];
   /** The form of an operation that does not block the application, where that takes several commits. */
   onlinePhases?(operation: GeneratedOperation): readonly Phase[] | undefined;
   /** Judged by the code alone. `oldType` is that of the column which is altered, where it is known. */

@@ -19,6 +19,7 @@ import { fitToDatabase } from "./live-plan";
 import type { MigrationInfo } from "./migrator";
 import type { DownOptions } from "./options";
 import { recordDown, recordUp, type Recording } from "./recording";
+import { refuseUnmet } from "./requirements";
 import type { Run } from "./run";
 import { infoOf } from "./versions";
 
@@ -134,6 +135,7 @@ export class DownRun implements Run {
   ): Promise<DownRun> {
     const queue: Reversion[] = [];
     for (const entry of selected) queue.push(await prepareReversion(entry, database.dialect));
+    for (const { source, steps } of queue) await refuseUnmet(database, source.name, steps);
     const remaining = queue.flatMap(({ steps, journal }) => steps.slice(replay(journal, steps).next));
     const guarded = destructiveSteps(allowDataLoss === true ? [] : remaining);
     const losses = new Set<string>();

@@ -17,6 +17,7 @@ import { Ledger } from "./ledger";
 import { fitToDatabase, largeTableBytes } from "./live-plan";
 import type { MigrationInfo } from "./migrator";
 import { isBreaking, isBreakingHere, prepare, upJournal, type Prepared } from "./preparation";
+import { refuseUnmet } from "./requirements";
 import type { Run } from "./run";
 import { infoOf } from "./versions";
 
@@ -76,6 +77,7 @@ export class UpRun implements Run {
     for (const entry of selected) {
       const prepared = await prepare(entry, database.dialect);
       refuseRenumbered(prepared, unknown);
+      await refuseUnmet(database, entry.name, prepared.steps);
       const unused = prepared.steps
         .flatMap((step) => lockedTables(step) ?? [])
         .filter((table) => !madeInRun.origin(table));
