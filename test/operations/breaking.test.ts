@@ -79,6 +79,7 @@ const compatible: [string, Written][] = [
   ["dropping a default that is not there", (m) => alter(m, "name").dropDefault()],
   ["renaming and dropping an index", (m) => [m.rename.index("ix_t_name").onTable("t").to("ix"), m.delete.index("ix").onTable("t")]],
   ["a drop under a condition that does not hold", (m) => m.delete.table("absent").ifExists()],
+  ["a rebuild that adds a value to an enum", (m) => [m.rebuild("r").onTable("t").reshape((t) => t.alterColumn("state").asEnum(["new", "paid"])), m.ensureFinished("r")]],
   ["raw SQL", (m) => m.execute.sql("DROP TABLE t")],
   ["a drop in another provider's branch", (m) => m.ifDatabase("sqlite", () => m.delete.view("v"))],
   ["the messaging tables and their mint_seq", (m) => [m.createMessagingTables("spare"), m.addMintSeqColumns("spare")]],

@@ -9,6 +9,7 @@ import type { Link } from "../partitions/link";
 import { locateTables } from "../partitions/own-table";
 import { PARTITION_TABLES } from "../partitions/tables";
 import { breakages } from "../planning/breaking";
+import { learnColumns } from "../planning/catalog-columns";
 import { plan } from "../planning/plan";
 import { SchemaFold } from "../schema/fold";
 import { familyOf, plainConversion } from "./bigint";
@@ -22,7 +23,7 @@ async function isBreaking({ session, dialect }: Link, { table, reshape }: Rebuil
   if (model === undefined)
     throw unworkable(`The table ${displayName(table)} does not exist. Check its name and its schema.`);
   const known = new SchemaFold(dialect);
-  known.learn(table, model);
+  learnColumns(known, table, model);
   return breakages(plan(reshape, dialect), known, dialect).length > 0;
 }
 
