@@ -32,6 +32,14 @@ test("every provider has the same subpath in an install from git and from the re
   expect(Object.keys(manifestOf("migrations").exports).sort()).toEqual(Object.keys(root.exports).sort());
 });
 
+test.each([".", "packages/migrations"])("the subpaths of %s have types where TypeScript ignores exports", (folder) => {
+  const { exports, typesVersions } = JSON.parse(read(`${folder}/package.json`));
+  const subpaths = Object.entries<string>(exports).filter(([name]) => /^\.\/\w+$/.test(name));
+  expect(typesVersions["*"]).toEqual(
+    Object.fromEntries(subpaths.map(([name, file]) => [name.slice(2), [file.replace(/\.js$/, ".d.ts")]])),
+  );
+});
+
 test.each(["package-lock.json", "bench/package-lock.json"])("%s names no registry", (file) => {
   expect(read(file)).not.toMatch(/"resolved": "https?:/);
 });
