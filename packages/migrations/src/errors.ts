@@ -21,7 +21,7 @@ export class FluensError extends Error {
   constructor(
     readonly code: FluensErrorCode,
     message: string,
-    options?: ErrorOptions,
+    options?: { readonly cause?: unknown },
   ) {
     super(message, options);
   }
