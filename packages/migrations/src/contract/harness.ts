@@ -32,7 +32,7 @@ export interface Harness {
   emptyProvider(): Provider | Promise<Provider>;
   /** The provider must refuse each of these as `unsupported`, before anything runs. */
   readonly lacks: readonly Feature[];
-  /** What only a later version of the server has. A dialect cannot know that, so the migration must fail and change nothing. */
+  /** What only a later version of the server has. The dialect's `requirements` must refuse it before anything runs. */
   readonly serverLacks?: readonly Feature[];
   /** For a database that takes text of any length in any column. It must then store that text whole. */
   readonly ignoresLengths?: boolean;
