@@ -15,6 +15,9 @@ const EQUALS = "OPERATOR(pg_catalog.=)";
 const SHARES_ENTRIES = `pg_catalog.current_setting('transaction_isolation') ${EQUALS} 'read committed'`;
 const THIS_WRITER = `CASE WHEN ${SHARES_ENTRIES} THEN 0 ELSE pg_catalog.txid_current() END`;
 
+/** On while any tracked backfill writes. */
+export const BACKFILLING = "'fluens.backfilling'";
+
 export function mutedSetting({ id }: Tracked): string {
   return `'fluens.muted_${id}'`;
 }
@@ -62,11 +65,15 @@ export function captureWrites(job: Job): string[] {
   const enqueue = (row: string, writer: string): string =>
     `INSERT INTO ${ownSql(job, "queue")} VALUES (${keyList(job.key, row)}, ${writer})
       ON CONFLICT ON CONSTRAINT ${own(job, "keys").name} DO UPDATE SET ${WRITER} = 0 WHERE false;`;
-  const muted = job.onlyReads ? "false" : `pg_catalog.current_setting(${mutedSetting(job)}, true) ${EQUALS} 'on'`;
+  const isOn = (setting: string): string =>
+    job.onlyReads ? "false" : `pg_catalog.current_setting(${setting}, true) ${EQUALS} 'on'`;
+  // Two backfills of one table would queue each other's writes for ever, if those that change nothing counted.
+  const isEcho = `${isOn(BACKFILLING)} AND TG_OP ${EQUALS} 'UPDATE' AND pg_catalog.record_image_eq(OLD, NEW)`;
   const left = job.key.map(leftSql).join(" OR ");
   // Each expression is set up anew in every transaction, so an ordinary write meets only the first.
-  const body = `IF ${muted} OR ${left} OR NOT ${SHARES_ENTRIES} THEN
-      IF ${muted} THEN RETURN OLD; END IF;
+  const body = `IF ${isOn(BACKFILLING)} OR ${left} OR NOT ${SHARES_ENTRIES} THEN
+      IF ${isOn(mutedSetting(job))} THEN RETURN OLD; END IF;
+      IF ${isEcho} THEN RETURN OLD; END IF;
       IF (${left}) AND NOT TG_OP ${EQUALS} 'INSERT' THEN ${enqueue("OLD", THIS_WRITER)} END IF;
       IF NOT TG_OP ${EQUALS} 'DELETE' THEN ${enqueue("NEW", THIS_WRITER)} END IF;
     ELSE

@@ -4,9 +4,10 @@ import type { Connection } from "../connection/connection";
 import { cellsOf } from "../ddl/values";
 import { tableOid } from "../online/family";
 import { identifier, objectName, regclass, textLiteral } from "../quoting";
-import { captureWrites, createQueue, dropTrigger, isCapturing, mutedSetting, WRITER } from "./capture";
+import { BACKFILLING, captureWrites, createQueue, dropTrigger, isCapturing, mutedSetting, WRITER } from "./capture";
 import { among, keyList, keyRows, sameKey, tableFirst } from "./keys";
 import { locate, own, ownSql } from "./names";
+import { noteKnown, partitionsOf, queueNewcomers } from "./newcomers";
 import { read, runAll } from "./statements";
 
 /** A queue's statistics are always out of date, and would have the whole of it sorted for each batch. */
@@ -58,7 +59,9 @@ export function keyQueue(connection: Connection, tracked: Tracked): KeyQueue {
   // Dropping a trigger needs this mode. To come to it from a weaker one would kill a transaction that reads, then writes.
   const lockTable = `LOCK TABLE ${objectName(tracked.table)} IN ACCESS EXCLUSIVE MODE`;
   const mute = (value: string): Promise<unknown> =>
-    connection.run(`SELECT set_config(${mutedSetting(tracked)}, '${value}', true)`);
+    connection.run(
+      `SELECT set_config(${mutedSetting(tracked)}, '${value}', true), set_config(${BACKFILLING}, '${value}', true)`,
+    );
   return {
     async create(triggers) {
       const job = await locate(connection, tracked);
@@ -68,6 +71,11 @@ export function keyQueue(connection: Connection, tracked: Tracked): KeyQueue {
         ...(rows.length > 0 ? createQueue(job) : []),
         ...(triggers ? captureWrites(job) : []),
       ]);
+      if (triggers && rows.length > 0) await noteKnown(connection, job, await partitionsOf(connection, job));
+    },
+    newcomers: {
+      exist: async () => (await partitionsOf(connection, tracked)).some(({ isNew }) => isNew),
+      enqueue: () => queueNewcomers(connection, tracked),
     },
     isCapturing: () => read<boolean>(connection, isCapturing(tracked), { jit: "'off'" }),
     async drop() {

@@ -105,6 +105,7 @@ export async function cutOver(
     const deadline = performance.now() + budgetMs;
     await (shadow === undefined ? queue.holdWriters() : shadow.lock());
     await stages?.fenced(deadline);
+    if (shadow === undefined) await queue.newcomers?.enqueue();
     await drain(deadline);
     await stages?.drained(deadline);
     await checkSwappable(jobs, locked, work, tracking);

@@ -1,5 +1,5 @@
 import { sameJob, type Job, type Jobs } from "../background/jobs";
-import { isLarge, type KeyWalker } from "../background/keyed-table";
+import { isLarge, readKeyedTable, type KeyWalker } from "../background/keyed-table";
 import type { Following, Method, Selection } from "../background/method";
 import { QUEUE_PARTITION } from "../background/frontier";
 import { waitingAtMost } from "../partitions/link";
@@ -27,6 +27,20 @@ export async function validate(jobs: Jobs, job: Job): Promise<void> {
   );
 }
 
+/** Here it may take long, so that little or none of it is left for the cutover. */
+async function queueNewcomers(jobs: Jobs, job: Job, lockWaitMs: number): Promise<void> {
+  const { link } = jobs;
+  if (job.kind !== "backfill" || !(await trackingOf(jobs, job).queue.newcomers?.exist())) return;
+  await waitingAtMost(link, lockWaitMs, () =>
+    link.session.transaction(async () => {
+      // A cutover or an abort holds this lock while it removes the queue.
+      const locked = await jobs.find(job, "update");
+      if (locked === undefined || !isFollowing(locked)) return;
+      await trackingOf(jobs, job, await readKeyedTable(link, job.table, job.keyColumns)).queue.newcomers?.enqueue();
+    }),
+  );
+}
+
 async function tend(
   jobs: Jobs,
   job: Job,
@@ -45,6 +59,7 @@ async function tend(
     await waitingAtMost(link, lockWaitMs, () => link.session.transaction(startOnce));
     return true;
   }
+  await queueNewcomers(jobs, job, lockWaitMs);
   if ((await queuedKeys(jobs, job, 1)) === 0) return false;
   const { partitions, namespace } = jobs.partitionsOf(job);
   await partitions.update({ namespace, partition_id: QUEUE_PARTITION, finished: true }, { finished: false });

@@ -28,6 +28,13 @@ export interface KeyQueue {
   create(triggers: boolean): Promise<void>;
   /** Whether the triggers are still as `create` left them, wherever the table keeps rows. If not, writes may be lost. */
   isCapturing(): Promise<boolean>;
+  /** Where rows can join a table and fire no trigger, as those of an attached partition do. */
+  readonly newcomers?: {
+    /** Whether some may have, since `create` or the last `enqueue`. */
+    exist(): Promise<boolean>;
+    /** Inside a transaction: queues their keys, and keeps no writer waiting. */
+    enqueue(): Promise<void>;
+  };
   /** Removes the triggers and the queue, if they are there. */
   drop(): Promise<void>;
   /** Runs work inside the open transaction whose own writes are not captured for this job. */
