@@ -8,6 +8,8 @@ import { finishing, started } from "./history";
 const WRITES: Record<string, (migrator: Migrator) => Promise<unknown>> = {
   up: (migrator) => migrator.up(),
   down: (migrator) => migrator.down({ allowDataLoss: true }),
+  repair: (migrator) => migrator.repair(),
+  baseline: (migrator) => migrator.baseline(2),
   work: ({ background }) => background.work({ untilDone: true }),
   pause: ({ background }) => background.pause("count"),
   resume: ({ background }) => background.resume("count"),

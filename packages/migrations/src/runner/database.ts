@@ -64,6 +64,8 @@ export class Database {
       beforeWait: (_error, count) => count === 1 && this.options.logger?.info({ event: "waiting" }),
     });
     try {
+      const { refuseNewerWork } = require("../partitions/formats") as typeof import("../partitions/formats");
+      await refuseNewerWork({ session: this.session, dialect: this.dialect, access: this.session.batchAccess() });
       return await work();
     } finally {
       await release();

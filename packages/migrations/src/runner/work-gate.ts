@@ -12,7 +12,6 @@ import { finishPlainly } from "../online/plain";
 import { describeOperation } from "../operations/describe";
 import { isLongWork, type LongWork } from "../operations/long-work";
 import type { Operation } from "../operations/operation";
-import { refuseNewerWork } from "../partitions/formats";
 import { connecting, linkOf, sharing, type Link } from "../partitions/link";
 import type { Step } from "../planning/plan";
 import type { Database } from "./database";
@@ -84,7 +83,6 @@ export class WorkGate {
 
   /** Refuses, before the migration starts, what is sure to stop it halfway. */
   async review(steps: readonly Step[]): Promise<void> {
-    await refuseNewerWork(this.#link);
     this.#steps = steps;
     const names = steps.flatMap(({ operation }) => (declares(operation) ? [operation.name] : []));
     // Even under conditions that exclude each other: a worker finds the code by its name alone.
