@@ -1,9 +1,17 @@
 import { sqlExpression, type ColumnModel, type TextRow } from "@fluens/migrations/provider";
-import { createBackground } from "../../packages/migrations/src/background/background";
 import { claimWork, type WorkContext } from "../../packages/migrations/src/background/context";
+import {
+  abortJob,
+  pauseJob,
+  resumeJob,
+  retryJob,
+  tuneJob,
+  withJob,
+} from "../../packages/migrations/src/background/control";
 import { enqueue } from "../../packages/migrations/src/background/enqueue";
 import { Jobs } from "../../packages/migrations/src/background/jobs";
 import { onceMethod } from "../../packages/migrations/src/background/method";
+import { detailsOf } from "../../packages/migrations/src/background/status";
 import { Tuner } from "../../packages/migrations/src/background/tuner";
 import type { Backfill, RowChange } from "../../packages/migrations/src/operations/long-work";
 import { linkOf, sharing, type Link } from "../../packages/migrations/src/partitions/link";
@@ -110,9 +118,9 @@ export async function backfillBatches(): Promise<string[]> {
     await jobs.settle(job);
     await jobs.clear(job);
   }
-  const background = createBackground(() => context, {});
-  for (const verb of ["show", "pause", "resume", "retry", "abort"] as const) await background[verb]("job");
-  await background.set("job", { batchSize: "auto", intervalMs: 5 });
+  await withJob(context, "job", detailsOf);
+  for (const operate of [pauseJob, resumeJob, retryJob, abortJob]) await operate(context, "job");
+  await tuneJob(context, "job", { batchSize: "auto", intervalMs: 5 });
   const rows = [
     [null, null],
     [1, Buffer.of(1)],

@@ -145,6 +145,11 @@ describeEachProvider((target) => {
     expect(() => migrator.partitions("fluens:x")).toThrow(/Fluens's own/);
     await expectRefusal(store.claim(0 as never), "invalid-options", /must be a string/);
     await expectRefusal(store.claim("0", { leaseMs: Infinity }), "invalid-options", /leaseMs/);
+    await expectRefusal(
+      store.claim("0", { lease: 5 } as never),
+      "invalid-options",
+      /"lease" is not an option of claim/,
+    );
     await expectRefusal(store.quarantined("1; --" as never), "invalid-options", /limit/);
     expect(await db.tableNames()).toEqual([]);
   });

@@ -8,31 +8,33 @@ const PROMISED: Record<string, { values: string; types: string }> = {
   "@fluens/migrations": {
     values: `createMigrator DataLossError defineConfig FluensError FluensMigration lintMigrations MigrationFailedError
       mintSeq SchemaVerificationError scriptMigrations sql SystemMethods`,
-    types: `AddedColumn AlteredColumn AlterTableBuilder Background BackgroundDetails BackgroundMigration
+    types: `AddedColumn AlteredColumn AlterTableBuilder AttemptOutcome Background BackgroundDetails BackgroundMigration
       BackgroundState BackgroundStatus BackgroundTuning BaselineResult BatchContext BatchRecord ClaimOptions
       ColumnOptions ColumnReference ColumnType ColumnTypes CreateTableBuilder DatabaseName Dialect DownOptions
       ExistenceTarget FluensErrorCode IdentityOptions IndexMethod IndexOptions InspectOptions KeyValue
       LintFinding LintNote LintOptions LintReport Logger LogMessage LongWorkOptions MessagingOptions
       MigrationClass MigrationConventions MigrationInfo MigrationsOption MigrationState MigrationStatus
-      Migrator MigratorOptions NewColumn ObjectName OutboxMessage Outcome PartitionClaim PartitionState
-      PartitionStore PartitionTransaction Problem Provider ProviderConventions Quarantine QuarantinedItem
+      Migrator MigratorOptions NewColumn ObjectName OutboxMessage PartitionClaim PartitionState
+      PartitionStore PartitionTransaction Provider ProviderConventions Quarantine QuarantinedItem
       Recording ReferentialRule ReferentialRules Reshaping RowPatch RowValues ScriptOptions ScriptRange
       SqlExpression SqlSource SystemMethod TableChanges TableColumns TakeOverOptions UpOptions Value
-      VerifyOptions VerifyResult Version WorkerSettings WorkEvent WorkOptions WorkSummary`,
+      VerificationProblem VerifyOptions VerifyResult Version WorkerSettings WorkEvent WorkOptions WorkSummary`,
   },
   "@fluens/migrations/provider": {
-    values: `addColumnType alterTableSql BlockedError clauses connectionFailed constraintSql createKnex createTableSql
+    values: `addColumnType alterTableSql bareConnectionString BlockedError brokenTransaction clauses
+      connectionFailed constraintSql createKnex createTableSql
       defaultName deleteSql describeBlocker describeOperation displayName driverError enclosedSql
       ENUM_CHECK_SUFFIX enumCheckName enumChecks expressionSql FluensError foreignType identifierList
       indexKeysSql insertBatchSql insertSql isLongerForm isSqlExpression knexOver knexTableName leftOpen
       lendKnex limitedPrecision mentionFinder messageOf nameKey partsOfTable rowBatches selectSql
       sequenceClauses sizedType sqlExpression sqlTokens standardSql StatementError tableConstraints
-      TEMPLATE_LIFETIME_MS terminateSql toScalar unsupported updateSql valueSql writeBackLists`,
+      TEMPLATE_LIFETIME_MS terminateSql toScalar TRANSACTION_OPT_OUT unquoted unsupported updateSql valueSql wholeMs
+      writeBackLists`,
     types: `AddColumn AlterColumn BatchAccess Catalog CellWriter CheckConstraint ColumnChange ColumnDefinition
       ColumnModel ColumnType Commit Constraint ConstraintModel Copy CreateIndex CreateSequence CreateTable
       CreateView Definition DeleteRows Dialect DropIndex ExistenceTarget Fault ForeignKeyConstraint
       GeneratedOperation Hazard Identity IndexDefinition IndexKey IndexKeyModel IndexModel InsertRows Inventory
-      Key KeyConstraint KeyQueue KeyUsage LintFault ObjectName Observation OnlineAccess Operation OperationOf
+      Key KeyConstraint KeyOperators KeyQueue KeyUsage LintFault ObjectName Observation OnlineAccess Operation OperationOf
       Phase Piece PresentTarget Procedure Provider ProviderConventions PulledColumn PulledIndex Reading
       ReferentialRule Rehearsal Release Row RowFilter RowTypes Scalar SchemaModel SchemaSoFar ScratchDatabase
       ScriptSyntax Select SequenceModel SequenceOptions Session Shadow SimpleTypeKind SizedType SqlExpression
@@ -122,5 +124,9 @@ test("a migrator has the promised members, and no other", async () => {
   expect(membersOf(migrator)).toEqual(
     words("up down status verify baseline sql repair background partitions umzug close"),
   );
+  expect(membersOf(migrator.background)).toEqual(
+    words("work list show pause resume abort retry set cleanup cutover get"),
+  );
+  expect(migrator.umzug).not.toHaveProperty("settings");
   await migrator.close();
 });

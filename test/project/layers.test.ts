@@ -33,11 +33,6 @@ function cyclesOf(imports: readonly Import[]) {
   return cycles;
 }
 
-/** SQLite's rebuild tries its reshape on a second session, in memory. */
-function isScratchSession({ file, target }: Import) {
-  return file === "rebuilds/shape.ts" && target === "connection/session.ts";
-}
-
 test("the docs give every folder of the core its layer", () => {
   const folders = new Set(core.files.filter((file) => file.includes("/")).map((file) => file.split("/")[0]));
   expect(folders).toEqual(new Set(layers.flat()));
@@ -70,7 +65,7 @@ describe.each(packages)("$name", ({ name, manifest, files, imports }) => {
   });
 
   test("has no cycle of imports", () => {
-    expect(cyclesOf(imports.filter((each) => !isScratchSession(each)))).toEqual([]);
+    expect(cyclesOf(imports)).toEqual([]);
   });
 
   test("depends on the packages that it imports, and on no other", () => {

@@ -75,5 +75,11 @@ describeEachProvider((target) => {
   test("a range that names no migration, or runs backwards, is refused", async () => {
     await expectRefusal(scriptMigrations({ dialect, migrations, from: 9 }), "invalid-options", /"from" is 9/);
     await expectRefusal(scriptMigrations({ dialect, migrations, from: 3, to: 2 }), "invalid-options", /comes before/);
+    await expectRefusal(
+      scriptMigrations({ dialect, migrations, form: 1 } as never),
+      "invalid-options",
+      /"form" is not/,
+    );
+    await expectRefusal(scriptMigrations({ migrations } as never), "invalid-options", /needs a "dialect"/);
   });
 });

@@ -86,9 +86,9 @@ test.each(["BEGIN EXCLUSIVE", "BEGIN IMMEDIATE", "BEGIN; SELECT * FROM a"])(
 );
 
 test.each<[string, Body, string]>([
-  ["COMMIT", (m) => m.execute.sql("SELECT 1; /* now */ commit; SELECT 2"), "tried to BEGIN or COMMIT"],
+  ["COMMIT", (m) => m.execute.sql("SELECT 1; /* now */ commit; SELECT 2"), "tried to COMMIT"],
   ["ROLLBACK", (m) => m.execute.sql("ROLLBACK; CREATE TABLE after (a)"), "ended the migration's transaction"],
-  ["a hidden END", (m) => m.execute.withConnection((db) => db.raw("END").catch(() => {})), "tried to BEGIN or COMMIT"],
+  ["a hidden END", (m) => m.execute.withConnection((db) => db.raw("END").catch(() => {})), "tried to COMMIT"],
   ["a caught error", (m) => m.execute.withConnection((db) => db("nowhere").catch(() => {})), "error was caught"],
   ["foreign_keys = off", (m) => m.execute.sql("PRAGMA foreign_keys=off"), "cannot be switched off"],
 ])("%s in a step fails the migration, and nothing remains", async (_, step, message) => {

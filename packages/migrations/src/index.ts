@@ -13,7 +13,7 @@ export type { IndexMethod } from "./dsl/indexes";
 export type { RowValues } from "./dsl/rows";
 export type { ProviderConventions } from "./operations/conventions";
 export type { ColumnType, ExistenceTarget, ReferentialRule } from "./operations/definitions";
-export type { BatchContext, WorkOptions as LongWorkOptions } from "./operations/long-work";
+export type { BatchContext, LongWorkOptions } from "./operations/long-work";
 export type { ObjectName, SqlExpression, SystemMethod, Value } from "./operations/values";
 
 // The steps of a chain that a helper of one's own may take and return.
@@ -55,7 +55,12 @@ export type {
 
 // Errors.
 export { FluensError, type FluensErrorCode } from "./errors";
-export { DataLossError, MigrationFailedError, type Problem, SchemaVerificationError } from "./runner/errors";
+export {
+  DataLossError,
+  MigrationFailedError,
+  SchemaVerificationError,
+  type VerificationProblem,
+} from "./runner/errors";
 
 // Long work.
 export type {
@@ -73,9 +78,9 @@ export type {
   WorkSummary,
 } from "./background/types";
 export type {
+  AttemptOutcome,
   ClaimOptions,
   OutboxMessage,
-  Outcome,
   PartitionClaim,
   PartitionState,
   PartitionStore,

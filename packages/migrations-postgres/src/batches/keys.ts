@@ -1,4 +1,4 @@
-import type { BatchAccess, ColumnModel, Session } from "@fluens/migrations/provider";
+import type { ColumnModel, KeyOperators, Session } from "@fluens/migrations/provider";
 import { identifier } from "../quoting";
 
 /** No setting changes how these are written. */
@@ -54,10 +54,7 @@ export function keyText({ name, type }: ColumnModel): string {
  * ORDER BY follows a type's own operators wherever they are, but `>` is looked for on the search_path. A citext whose
  * schema is not on it would be compared as text.
  */
-export async function keyOperators(
-  session: Session,
-  key: readonly ColumnModel[],
-): ReturnType<NonNullable<BatchAccess["keyOperators"]>> {
+export async function keyOperators(session: Session, key: readonly ColumnModel[]): Promise<KeyOperators> {
   if (key.every(({ type }) => type !== "citext" && PLAIN.test(type))) return [];
   const schemas = key.map(
     ({ type }, index) => `(SELECT oprnamespace::regnamespace FROM pg_opclass

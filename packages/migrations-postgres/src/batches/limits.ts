@@ -1,4 +1,5 @@
 import type { ObjectName, TransactionLimits } from "@fluens/migrations/provider";
+import { wholeMs } from "@fluens/migrations/provider";
 import type { Connection } from "../connection/connection";
 import { setLocally } from "../connection/settings";
 import { regclass } from "../quoting";
@@ -7,7 +8,6 @@ import { regclass } from "../quoting";
 export type Transact = <Result>(work: () => Promise<Result>, settings: readonly string[]) => Promise<Result>;
 
 const BEATS_PER_LIMIT = 4;
-const LONGEST_MS = 2 ** 31 - 1;
 const LONGEST_KEEPALIVE_SECONDS = 600;
 
 /** Ends the statement of a worker that was killed. Other systems refuse the setting. */
@@ -35,7 +35,7 @@ export async function limitedTransaction<Result>(
   limits: TransactionLimits,
   work: () => Promise<Result>,
 ): Promise<Result> {
-  const idleMs = Math.min(Math.ceil(limits.idleMs), LONGEST_MS);
+  const idleMs = wholeMs(limits.idleMs);
   const beatMs = idleMs / BEATS_PER_LIMIT;
   const wire = connection.client.connection;
   let working = false;

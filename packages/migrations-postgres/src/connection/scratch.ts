@@ -6,6 +6,7 @@ import { identifier } from "../quoting";
 import { Connection, type Lease } from "./connection";
 import { poolSource } from "./pool";
 import { siblingOf } from "./sibling";
+import { sqlState } from "./sql-state";
 
 /**
  * "flue" in ASCII, as the connection limit of every database made here. Unlike a comment it is set by CREATE DATABASE
@@ -33,10 +34,6 @@ export interface ScratchServer {
   readonly schema: string | undefined;
   providerOf(config: PoolConfig): Provider;
   reach(open: () => Promise<Lease>): Promise<Lease>;
-}
-
-function sqlState(error: unknown): unknown {
-  return (error as { cause?: { code?: unknown } }).cause?.code;
 }
 
 /** Makes one database, over a connection that it keeps for as long as that database is in use. */

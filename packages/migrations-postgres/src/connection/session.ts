@@ -1,4 +1,4 @@
-import { leftOpen, lendKnex, terminateSql } from "@fluens/migrations/provider";
+import { brokenTransaction, leftOpen, lendKnex, terminateSql } from "@fluens/migrations/provider";
 import type { BatchAccess, Catalog, OnlineAccess, Release, Session, TextRow } from "@fluens/migrations/provider";
 import type { Knex } from "knex";
 import { catalogOf } from "../introspection/catalog";
@@ -7,7 +7,7 @@ import { BEGIN, SEE_EVERY_ROW } from "../transaction-sql";
 import { Connection, type Lease } from "./connection";
 import { LockWaits } from "./lock-waits";
 import { restoreSettingsSql, setLocally } from "./settings";
-import { endedTransaction, guardTransaction, swallowedError } from "./transaction-guard";
+import { endedTransaction, guardTransaction } from "./transaction-guard";
 
 /** Ends the statement of a killed runner, and so frees its locks, within a second. */
 const WATCH_CLIENT = "SET LOCAL client_connection_check_interval = 500";
@@ -52,7 +52,7 @@ export class PostgresSession implements Session {
       if (!connection.inTransaction) throw endedTransaction();
       await waits?.beforeCommit();
       // The COMMIT of a transaction in which a statement failed succeeds, as a ROLLBACK.
-      if ((await connection.run("COMMIT")).command !== "COMMIT") throw swallowedError();
+      if ((await connection.run("COMMIT")).command !== "COMMIT") throw brokenTransaction("caught");
       return result;
     } finally {
       this.#transaction = undefined;

@@ -1,10 +1,9 @@
+import { bareConnectionString } from "@fluens/migrations/provider";
 import { invalid } from "./target-errors";
 
 /** What a connection string states, in order and under the names that it uses. */
 export type Pairs = readonly (readonly [name: string, value: string])[];
 
-/** What comes along from a `.env` file or a provider's "connect" page. */
-const WRAPPING = /^(?:(?:export\s+)?[A-Z_]*UR[LI]\w*=|psql\s+)?(["']?)(.*)\1$/s;
 const PSQL_COMMAND = /^(?:PGPASSWORD=\S*\s+psql\s|psql\s+-)/;
 /** SQLAlchemy names its driver after a plus. */
 const SCHEME = /^(?:jdbc:)?postgres(?:ql)?(?:\+\w+)?:\/\//i;
@@ -66,7 +65,8 @@ function fromNpgsql(text: string): Pairs {
 
 /** Reads a URL (libpq's, JDBC's or SQLAlchemy's), libpq's `host=… dbname=…`, or Npgsql's `Host=…;Database=…`. */
 export function readPairs(given: string): Pairs {
-  const text = given.trim().replace(WRAPPING, "$2").trim();
+  // A provider's "connect" page prints the string after `psql`.
+  const text = bareConnectionString(given.replace(/^\s*psql\s/, ""));
   if (SCHEME.test(text)) return fromUrl(text.replace(SCHEME, ""));
   if (PSQL_COMMAND.test(given.trim()))
     throw invalid("postgres() was given a psql command with options. Copy the provider's URL instead.");

@@ -1,13 +1,12 @@
+import { wholeMs } from "@fluens/migrations/provider";
 import { textLiteral } from "../quoting";
 
 /** Server settings by name, in milliseconds. */
 export type Timeouts = Readonly<Record<string, number>>;
 
-const LONGEST_MS = 2 ** 31 - 1;
-
 export function timeoutsFor(lockWaitMs: number): Timeouts {
   if (lockWaitMs === Infinity) return { lock_timeout: 0, statement_timeout: 0, transaction_timeout: 0 };
-  return { lock_timeout: Math.min(Math.ceil(lockWaitMs), LONGEST_MS) };
+  return { lock_timeout: wholeMs(lockWaitMs) };
 }
 
 /** SQL to send before and after a statement that runs outside a transaction. The first tells the server's `pid`. */

@@ -1,8 +1,8 @@
-import { FluensError, messageOf } from "@fluens/migrations/provider";
+import { brokenTransaction, FluensError, messageOf, TRANSACTION_OPT_OUT } from "@fluens/migrations/provider";
 import type { Connection } from "./connection";
+import { sqlState } from "./sql-state";
 
 const MARK = "fluens_commit_guard";
-const OPT_OUT = "add `static transaction = false` to the migration";
 
 /** A held cursor is read to its end by COMMIT, and reading this one fails, so the COMMIT rolls back. */
 const failingCursor = (name: string): string =>
@@ -12,40 +12,17 @@ const ABORTED_TRANSACTION = "25P02";
 const NEEDS_NO_TRANSACTION = "25001";
 const MISSING_CURSOR = "34000";
 
-function sqlState(error: unknown): unknown {
-  const { code, cause } = (error ?? {}) as { code?: unknown; cause?: unknown };
-  return error instanceof FluensError ? sqlState(cause) : code;
-}
-
-function failed(message: string, cause?: unknown): FluensError {
-  return new FluensError("migration-failed", message, { cause });
-}
-
-export function swallowedError(cause?: unknown): FluensError {
-  return failed(
-    "A statement failed and its error was caught, but PostgreSQL cannot go on with a transaction after an error. " +
-      "Let the error through, or put that statement in knex.transaction(), which makes a savepoint.",
-    cause,
-  );
-}
-
 export function endedTransaction(cause?: unknown): FluensError {
-  return failed(
-    "The step ended the migration's transaction, as ROLLBACK does, and what it ran after that may have been committed. " +
-      `Remove its BEGIN, COMMIT and ROLLBACK, or ${OPT_OUT}.`,
-    cause,
-  );
+  return brokenTransaction("ended", cause, "What it ran after that may have been committed.");
 }
 
 function explained(error: unknown): unknown {
-  if (messageOf(error).includes(MARK) && sqlState(error) === "22P02") {
-    return failed(
-      `The step tried to COMMIT the migration's transaction, which was rolled back instead. Remove its BEGIN and COMMIT, or ${OPT_OUT}.`,
-      error,
-    );
-  }
-  if (sqlState(error) === NEEDS_NO_TRANSACTION) return failed(`${messageOf(error)}\nTo run it, ${OPT_OUT}.`, error);
-  return sqlState(error) === ABORTED_TRANSACTION ? swallowedError(error) : error;
+  if (messageOf(error).includes(MARK) && sqlState(error) === "22P02") return brokenTransaction("committed", error);
+  if (sqlState(error) === ABORTED_TRANSACTION) return brokenTransaction("caught", error);
+  if (sqlState(error) !== NEEDS_NO_TRANSACTION) return error;
+  return new FluensError("migration-failed", `${messageOf(error)}\nTo run it, ${TRANSACTION_OPT_OUT}.`, {
+    cause: error,
+  });
 }
 
 let cursorCount = 0;

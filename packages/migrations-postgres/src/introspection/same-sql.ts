@@ -1,11 +1,11 @@
 import type { SqlPair } from "@fluens/migrations/provider";
 import { doBlock } from "../plpgsql";
 import { identifier, textLiteral } from "../quoting";
+import { SERIAL_TYPES } from "../serial";
 import type { Query } from "./query";
 
 // The server prints the plans of both sides, in which spelling no longer shows. Nothing is run, and nothing is made.
 
-const SERIALS: Readonly<Record<string, string>> = { small: "int2", 2: "int2", big: "int8", 8: "int8" };
 const PAIRS_PER_PLAN = 100;
 
 interface Plan {
@@ -14,8 +14,7 @@ interface Plan {
 
 function valueOf({ kind, type }: SqlPair, sql: string): string {
   if (kind !== "type") return type === undefined ? `(${sql}\n)` : `CAST((${sql}\n) AS ${type})`;
-  const serial = /^(small|big)?serial([248])?$/i.exec(sql.trim());
-  return `CAST(NULL AS ${serial ? (SERIALS[(serial[1] ?? serial[2] ?? "").toLowerCase()] ?? "int4") : sql}\n)`;
+  return `CAST(NULL AS ${SERIAL_TYPES.get(sql.trim().toLowerCase()) ?? sql}\n)`;
 }
 
 /** A row of the same types stands in for the table, which therefore needs no privilege and no lock. */

@@ -1,18 +1,18 @@
 import { sqlExpression } from "@fluens/migrations/provider";
 import type { ColumnDefinition, SqlExpression } from "@fluens/migrations/provider";
 import type { ColumnDef, Constraint, Node, TypeName } from "libpg-query";
+import { SERIAL_TYPES } from "../serial";
 import { descendants, strings, unwrap, unwrapAll } from "./tree";
 
 /** Stands for an expression where only its presence counts. */
 export const SOME_EXPRESSION: SqlExpression = sqlExpression([]);
 
-const SERIAL = /^(?:(?:small|big)?serial|serial[248])$/;
-
 /** From the parser's names to those of `format_type`. A `#` marks a size that does not come last. */
 const SPELLINGS = new Map([
-  ...["int2", "smallserial", "serial2"].map((name) => [name, "smallint"] as const),
-  ...["int4", "serial", "serial4"].map((name) => [name, "integer"] as const),
-  ...["int8", "bigserial", "serial8"].map((name) => [name, "bigint"] as const),
+  ...SERIAL_TYPES,
+  ["int2", "smallint"],
+  ["int4", "integer"],
+  ["int8", "bigint"],
   ["float4", "real"],
   ["float8", "double precision"],
   ["bool", "boolean"],
@@ -63,7 +63,7 @@ function callsOf(expression: Node): SqlExpression {
 /** `keys` are the columns of the table's primary key. */
 export function columnDefinition(column: ColumnDef, keys: readonly string[] = []): ColumnDefinition {
   const { colname: name = "", typeName } = column;
-  const identity = SERIAL.test(baseName(typeName)) || constraintOf(column, "CONSTR_IDENTITY") !== undefined;
+  const identity = SERIAL_TYPES.has(baseName(typeName)) || constraintOf(column, "CONSTR_IDENTITY") !== undefined;
   const stated = constraintOf(column, "CONSTR_NOTNULL") ?? constraintOf(column, "CONSTR_PRIMARY");
   const value = constraintOf(column, "CONSTR_DEFAULT")?.raw_expr;
   const generated = constraintOf(column, "CONSTR_GENERATED");

@@ -9,6 +9,7 @@ import type {
   Value,
 } from "@fluens/migrations/provider";
 import { syntax } from "../quoting";
+import { SERIAL_TYPES } from "../serial";
 import { columnType } from "../types";
 import { canonical, effectOfRetyping } from "./type-changes";
 
@@ -63,7 +64,7 @@ function addHazard(operation: AddColumn, facts: Facts): Hazard | undefined {
     reason: `${what} ${REWRITES}`,
     remedy: `Add it with ${rebuild(operation)}.`,
   });
-  if (identity || /^(?:small|big)?serial[248]?$/i.test(columnType(type))) return rewriting("A new identity column");
+  if (identity || SERIAL_TYPES.has(columnType(type).toLowerCase())) return rewriting("A new identity column");
   if (computed?.stored) return rewriting("A new stored computed column");
   if (facts.isCheckedDomain) return rewriting("A new column of a domain with constraints");
   if (operation.existingRows !== undefined) return undefined;

@@ -1,15 +1,9 @@
 import { connectionFailed, FluensError } from "@fluens/migrations/provider";
 import { Client } from "pg";
 import type { Lease } from "../connection/connection";
+import type { PGliteDatabase } from "./database";
 import { lockDirectory } from "./directory-lock";
 import { PGliteSocket } from "./socket";
-
-/** What Fluens uses of a `PGlite`, so that these types compile where that package is not installed. */
-export interface PGliteDatabase {
-  readonly waitReady: Promise<void>;
-  execProtocolRaw(message: Uint8Array): Promise<Uint8Array>;
-  _runExclusiveTransaction<Result>(work: () => Promise<Result>): Promise<Result>;
-}
 
 /** An open database, whose one connection is lent to one user at a time. */
 export interface Embedded {

@@ -4,7 +4,8 @@ import { Connection } from "../connection/connection";
 import { PostgresSession } from "../connection/session";
 import { postgresDialect } from "../dialect";
 import type { MigrationLock } from "../lock";
-import type { Embedded, PGliteDatabase } from "./embedded";
+import type { PGliteDatabase } from "./database";
+import type { Embedded } from "./embedded";
 
 export type { PGliteDatabase };
 

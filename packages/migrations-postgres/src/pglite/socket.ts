@@ -1,5 +1,5 @@
 import { Duplex } from "node:stream";
-import type { PGliteDatabase } from "./embedded";
+import type { PGliteDatabase } from "./database";
 
 /** AuthenticationOk, then ReadyForQuery with no transaction open. */
 const GREETING = Buffer.from("R\0\0\0\x08\0\0\0\0Z\0\0\0\x05I", "latin1");

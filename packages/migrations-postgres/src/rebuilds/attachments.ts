@@ -1,6 +1,6 @@
 import type { TableOperation } from "@fluens/migrations/provider";
 import { regclass } from "../quoting";
-import { own, type Job } from "./names";
+import { own, type Located } from "./names";
 import { droppedColumns, type Plan } from "./plan";
 import { grantsSql } from "./privileges";
 import { IS_REPLACED } from "./related";
@@ -71,11 +71,11 @@ const STATISTICS = `${each(
 )} FROM pg_statistic_ext WHERE stxrelid ${IS_REPLACED} AND NOT EXISTS (SELECT FROM pg_depend
   WHERE classid = 'pg_statistic_ext'::regclass AND objid = pg_statistic_ext.oid AND refobjid = stxrelid AND refobjsubid IN (TABLE gone))`;
 
-export function isUsersTrigger(job: Job): string {
+export function isUsersTrigger(job: Located): string {
   return `NOT tgisinternal AND tgname NOT IN ('${own(job, "capture").name}', '${own(job, "truncate").name}')`;
 }
 
-function triggers(job: Job): string {
+function triggers(job: Located): string {
   return `${each(
     "pg_get_triggerdef(oid)",
     firing("TRIGGER", "tgrelid", "tgname", "tgenabled"),
@@ -115,7 +115,7 @@ export function remade({ sequences }: Plan): string {
 
 /** What the table has and its shadow lacks, by the step of the swap that puts it back. */
 export function attachments(
-  job: Job,
+  job: Located,
   reshape: readonly TableOperation[],
   plan: Plan,
 ): Record<"tuning" | "attach" | "grant", string[]> {

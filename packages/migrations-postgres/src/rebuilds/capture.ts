@@ -2,7 +2,7 @@ import type { ColumnModel, Tracked } from "@fluens/migrations/provider";
 import { family } from "../online/family";
 import { identifier, objectName, regclass, textLiteral } from "../quoting";
 import { keyList } from "./keys";
-import { own, ownSql, type Job } from "./names";
+import { own, ownSql, type Located } from "./names";
 import { keepPrivate } from "./privileges";
 import { executeEach } from "./statements";
 
@@ -22,7 +22,7 @@ export function mutedSetting({ id }: Tracked): string {
   return `'fluens.muted_${id}'`;
 }
 
-export function createQueue(job: Job): string[] {
+export function createQueue(job: Located): string[] {
   const [queue, key] = [own(job, "queue"), keyList(job.key)];
   return [
     // A vacuum that shortened the file would lock writers out.
@@ -37,7 +37,7 @@ export function createQueue(job: Job): string[] {
  * A trigger and its function, both named `part`. It runs with the rights of its maker, and for replicated writes too.
  * Setting a search path would slow every write, so `body` must name the schema of each table, function and operator.
  */
-function createTrigger(job: Job, part: string, events: string, each: string, body: string): string[] {
+function createTrigger(job: Located, part: string, events: string, each: string, body: string): string[] {
   const [name, call] = [identifier(own(job, part).name), `${ownSql(job, part)}()`];
   const create = `CREATE TRIGGER ${name} AFTER ${events} ON %1$s FOR EACH ${each} EXECUTE FUNCTION %2$s;
     ALTER TABLE %1$s ENABLE ALWAYS TRIGGER ${name}`;
@@ -60,7 +60,7 @@ function leftSql({ name, type }: ColumnModel): string {
   return `pg_catalog.record_image_ne(ROW(${before}), ROW(${after}))`;
 }
 
-export function captureWrites(job: Job): string[] {
+export function captureWrites(job: Located): string[] {
   // The update never happens, but locks the entry: no worker takes the key before this write has committed.
   const enqueue = (row: string, writer: string): string =>
     `INSERT INTO ${ownSql(job, "queue")} VALUES (${keyList(job.key, row)}, ${writer})
@@ -82,12 +82,12 @@ export function captureWrites(job: Job): string[] {
   return createTrigger(job, "capture", "INSERT OR UPDATE OR DELETE", "ROW", body);
 }
 
-export function captureTruncation(job: Job): string[] {
+export function captureTruncation(job: Located): string[] {
   return createTrigger(job, "truncate", "TRUNCATE", "STATEMENT", `TRUNCATE ${ownSql(job, "shadow")};`);
 }
 
 /** SQL for when the job's triggers fire. One that was disabled has missed writes, and a plain ENABLE does not hide that. */
-export function captureState(job: Job): string {
+export function captureState(job: Located): string {
   return `ARRAY(SELECT tgname || tgenabled::text FROM pg_trigger WHERE tgrelid = ${regclass(job.table)}
     AND tgname IN ('${own(job, "capture").name}', '${own(job, "truncate").name}') ORDER BY tgname)`;
 }

@@ -8,14 +8,14 @@ import { identifier, objectName, regclass, textLiteral } from "../quoting";
 import { readTypes, type Types } from "./conversions";
 import { evictQueued } from "./indexes";
 import { tableFirst } from "./keys";
-import { own, ownSql, type Job } from "./names";
+import { own, ownSql, type Located } from "./names";
 import type { Plan } from "./plan";
 import { reshapedRow, typesIn, type ReshapedRow } from "./reshaped-row";
 import { executeEach } from "./statements";
 
 /** What every copy of one job needs to know. */
 export interface Copier {
-  readonly job: Job;
+  readonly job: Located;
   readonly target: readonly ColumnModel[];
   readonly types: Types;
   readonly row: ReshapedRow;
@@ -24,7 +24,7 @@ export interface Copier {
 
 export async function prepareCopier(
   connection: Connection,
-  job: Job,
+  job: Located,
   reshape: readonly TableOperation[],
   { source, target, plan }: { source: readonly ColumnModel[]; target: readonly ColumnModel[]; plan: Plan },
 ): Promise<Copier> {
@@ -60,13 +60,13 @@ function patchesOf(copier: Copier, patches: NonNullable<Copy["patches"]>): { loo
   return { lookUp: `${all}::jsonb -> ${id}`, columns: new Set(spellers.keys()) };
 }
 
-function ownValue(job: Job, { name, identity, default: value }: ColumnModel): string {
+function ownValue(job: Located, { name, identity, default: value }: ColumnModel): string {
   if (!identity) return value ?? "NULL";
   return `nextval(pg_get_serial_sequence(${textLiteral(ownSql(job, "shadow"))}, ${textLiteral(name)}))`;
 }
 
 /** A violation must be the error of the copy that causes it, not of the commit. */
-function checkAtOnce(job: Job): string {
+function checkAtOnce(job: Located): string {
   return executeEach(`SELECT format('SET CONSTRAINTS %s.%I IMMEDIATE', connamespace::regnamespace, conname)
     FROM pg_constraint WHERE conrelid = ${regclass(own(job, "shadow"))} AND condeferred`);
 }

@@ -7,7 +7,7 @@ import { captureTruncation } from "./capture";
 import { createRefusal } from "./conversions";
 import { readDefinition, type Check, type Definition, type Index, type Sequence } from "./definition";
 import { buildIndex, finishIndex } from "./indexes";
-import { own, ownSql, type Job } from "./names";
+import { own, ownSql, type Located } from "./names";
 import { droppedColumns, interimSequence, storePlan, type Plan } from "./plan";
 import { keepPrivate } from "./privileges";
 import { rehearsal } from "./rehearsal";
@@ -30,7 +30,7 @@ function addSequence(table: ObjectName, { column, identity, type, options }: Seq
 }
 
 /** An empty twin of the table, on which the ordinary DDL runs. In a schema of its own, all its parts have their true names. */
-function modelSql(job: Job, model: ObjectName, old: Definition, reshape: readonly TableOperation[]): string[] {
+function modelSql(job: Located, model: ObjectName, old: Definition, reshape: readonly TableOperation[]): string[] {
   const local = reshape.filter((step) => step.kind !== "addConstraint" || step.constraint.kind !== "foreignKey");
   return under(MODEL_LAST, [
     `CREATE TABLE ${objectName(model)} (LIKE ${objectName(job.table)} ${COLUMNS_AND_CHECKS})`,
@@ -42,7 +42,7 @@ function modelSql(job: Job, model: ObjectName, old: Definition, reshape: readonl
   ]);
 }
 
-function planOf(job: Job, old: Definition, wanted: Definition, reshape: readonly TableOperation[]): Plan {
+function planOf(job: Located, old: Definition, wanted: Definition, reshape: readonly TableOperation[]): Plan {
   const dropped = droppedColumns(reshape);
   const findsKeys = ({ unique, columns }: Index): number =>
     Number(unique && columns.length === job.key.length && job.key.every(({ name }) => columns.includes(name)));
@@ -76,7 +76,7 @@ function planOf(job: Job, old: Definition, wanted: Definition, reshape: readonly
 /** The model cannot tell that a name is taken in the table's own schema, and the swap would learn it too late. */
 async function withFreeNames(
   connection: Connection,
-  job: Job,
+  job: Located,
   old: Definition,
   plan: Plan,
   dropped: string[],
@@ -102,7 +102,7 @@ async function withFreeNames(
 
 export async function createShadow(
   connection: Connection,
-  job: Job,
+  job: Located,
   reshape: readonly TableOperation[],
 ): Promise<void> {
   const [model, shadow] = [{ schema: "pg_temp", name: job.table.name }, own(job, "shadow")];

@@ -4,7 +4,7 @@ import { alterTable } from "../ddl/fragments";
 import { identifier, objectName, regclass, textLiteral } from "../quoting";
 import type { Index } from "./definition";
 import { sameKey, tableFirst } from "./keys";
-import { own, ownSql, type Job } from "./names";
+import { own, ownSql, type Located } from "./names";
 import { interimIndex, type Plan } from "./plan";
 import { runAll, under } from "./statements";
 
@@ -32,12 +32,12 @@ export function finishIndex({ name, key }: Index, table: ObjectName, built: stri
 }
 
 /** A row whose key is queued may be out of date, and hold a unique value that another row has by now. */
-export function evictQueued(job: Job): string {
+export function evictQueued(job: Located): string {
   return `DELETE FROM ${ownSql(job, "shadow")} AS copied
     WHERE EXISTS (SELECT FROM ${ownSql(job, "queue")} AS entry WHERE ${sameKey(job, "copied", "entry")})`;
 }
 
-export async function buildNextIndex(connection: Connection, job: Job, { indexes }: Plan): Promise<boolean> {
+export async function buildNextIndex(connection: Connection, job: Located, { indexes }: Plan): Promise<boolean> {
   const shadow = own(job, "shadow");
   const { rows } = await connection.run(`SELECT count(*) FROM pg_index WHERE indrelid = ${regclass(shadow)}`);
   const place = Number(rows[0]?.count);

@@ -3,7 +3,7 @@ import type { Connection } from "../connection/connection";
 import { tableOid } from "../online/family";
 import { doBlock } from "../plpgsql";
 import { objectName, textLiteral } from "../quoting";
-import { own, type Job } from "./names";
+import { own, type Located } from "./names";
 import { related } from "./related";
 import { read } from "./statements";
 
@@ -67,7 +67,7 @@ function swapLocks(
   connection: Connection,
   table: ObjectName,
   reshape: readonly TableOperation[],
-  job?: Job,
+  job?: Located,
 ): Promise<Lock[]> {
   const made = (part: string): string => (job === undefined ? "NULL" : tableOid(own(job, part)));
   const newParents = reshape.flatMap((step) =>
@@ -108,7 +108,11 @@ export async function lockTogether(
   if (locks.length > 0) await connection.run(takeAll([...new Map(locks)]));
 }
 
-export async function lockRelated(connection: Connection, job: Job, reshape: readonly TableOperation[]): Promise<void> {
+export async function lockRelated(
+  connection: Connection,
+  job: Located,
+  reshape: readonly TableOperation[],
+): Promise<void> {
   const locks = await swapLocks(connection, job.table, reshape, job);
   if (locks.length > 0) await connection.run(takeAll(locks));
 }

@@ -4,7 +4,7 @@ import { tableOid } from "../online/family";
 import { objectName } from "../quoting";
 
 /** A job with its schemas spelled out, so that no search path decides what a name means. */
-export interface Job extends Tracked {
+export interface Located extends Tracked {
   readonly home: string;
 }
 
@@ -17,7 +17,7 @@ export function ownSql(tracked: Tracked, part: string): string {
   return objectName(own(tracked, part));
 }
 
-export async function locate(connection: Connection, tracked: Tracked): Promise<Job> {
+export async function locate(connection: Connection, tracked: Tracked): Promise<Located> {
   const { rows } = await connection.run(`SELECT current_schema() AS home, nspname AS schema
     FROM pg_class JOIN pg_namespace ON pg_namespace.oid = relnamespace WHERE pg_class.oid = ${tableOid(tracked.table)}`);
   const [{ home, schema } = {}] = rows;

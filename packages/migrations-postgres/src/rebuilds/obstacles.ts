@@ -3,7 +3,7 @@ import type { ColumnModel, TableOperation } from "@fluens/migrations/provider";
 import type { Connection } from "../connection/connection";
 import { regclass, textLiteral } from "../quoting";
 import { columnType } from "../types";
-import type { Job } from "./names";
+import type { Located } from "./names";
 import { PRIVILEGES } from "./privileges";
 import { IS_REPLACED, related } from "./related";
 import { read } from "./statements";
@@ -23,7 +23,7 @@ function keepsKey({ type: from }: ColumnModel, to: string): boolean {
   );
 }
 
-function reshapeObstacles({ key }: Job, step: TableOperation): string[] {
+function reshapeObstacles({ key }: Located, step: TableOperation): string[] {
   if (!RESHAPING.has(step.kind))
     return [`A reshape cannot do this: ${describeOperation(step)}. Do it before or after.`];
   if (step.kind !== "dropColumn" && step.kind !== "alterColumn") return [];
@@ -66,7 +66,7 @@ function dependents(table: string): string {
     END IS NOT TRUE`;
 }
 
-function kinds({ table: name }: Job): string[] {
+function kinds({ table: name }: Located): string[] {
   const table = regclass(name);
   return [
     `SELECT format('The publication %I includes it.', pubname) FROM pg_publication WHERE puballtables
@@ -88,7 +88,7 @@ function kinds({ table: name }: Job): string[] {
   ];
 }
 
-function rights({ table: name, home }: Job): string[] {
+function rights({ table: name, home }: Located): string[] {
   const table = regclass(name);
   return [
     `SELECT format('Its row-level security is forced on the role %I, which would miss rows. Use a role with BYPASSRLS.', current_user)
@@ -115,7 +115,7 @@ function rights({ table: name, home }: Job): string[] {
 
 export async function obstacles(
   connection: Connection,
-  job: Job,
+  job: Located,
   reshape: readonly TableOperation[],
 ): Promise<string[]> {
   const queries = [...kinds(job), dependents(regclass(job.table)), ...rights(job)];

@@ -1,15 +1,15 @@
-import type { Shadow } from "@fluens/migrations/provider";
+import type { ForeignKeyConstraint, Shadow } from "@fluens/migrations/provider";
 import type { Connection } from "../connection/connection";
 import { identifier, objectName, regclass } from "../quoting";
 import { sameKey, tableFirst } from "./keys";
-import { ownSql, type Job } from "./names";
+import { ownSql, type Located } from "./names";
 import { read, runAll } from "./statements";
 
 /** A foreign key needs only REFERENCES, so a parent that this role cannot read whole is left to the validation. */
 export async function hasOrphans(
   connection: Connection,
-  job: Job,
-  reference: Parameters<Shadow["hasOrphans"]>[0],
+  job: Located,
+  reference: ForeignKeyConstraint,
 ): Promise<boolean> {
   const { columns, referencedTable, referencedColumns } = reference;
   const parent = regclass(referencedTable);
@@ -26,7 +26,7 @@ export async function hasOrphans(
   return rows.length > 0;
 }
 
-export function referredColumns(connection: Connection, { table }: Job): ReturnType<Shadow["referredColumns"]> {
+export function referredColumns(connection: Connection, { table }: Located): ReturnType<Shadow["referredColumns"]> {
   return read(
     connection,
     `ARRAY(SELECT json_build_object('column', attname, 'child', (SELECT relname FROM pg_class WHERE oid = conrelid))
@@ -37,7 +37,7 @@ export function referredColumns(connection: Connection, { table }: Job): ReturnT
 
 export async function replacesValues(
   connection: Connection,
-  job: Job,
+  job: Located,
   column: string,
   where: string,
 ): Promise<boolean> {

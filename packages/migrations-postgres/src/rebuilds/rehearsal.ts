@@ -3,14 +3,14 @@ import type { Connection } from "../connection/connection";
 import { doBlock } from "../plpgsql";
 import { identifier, textLiteral } from "../quoting";
 import { CREATE_POLICY, isUsersTrigger } from "./attachments";
-import type { Job } from "./names";
+import type { Located } from "./names";
 import { IS_REPLACED, related } from "./related";
 import { PORTABLE, read, under } from "./statements";
 
 const UNDO = "SQLSTATE 'FL000'";
 
 /** What has a qualified name would be made on the real relation, and so is left to the swap. */
-function dependents(job: Job): string {
+function dependents(job: Located): string {
   const isTried = (relation: string): string => `${relation} ${IS_REPLACED} AND pg_table_is_visible(${relation})`;
   const on = (catalog: string): string => `pg_describe_object('${catalog}'::regclass, oid, 0)`;
   return `SELECT depth, 'view ' || id::regclass, format('CREATE TEMPORARY VIEW %s AS %s', id::regclass, pg_get_viewdef(id))
@@ -27,7 +27,7 @@ function dependents(job: Job): string {
  */
 export async function rehearsal(
   connection: Connection,
-  job: Job,
+  job: Located,
   reshape: readonly TableOperation[],
 ): Promise<string[]> {
   if (!reshape.some((step) => step.kind === "alterColumn" && step.change.type)) return [];

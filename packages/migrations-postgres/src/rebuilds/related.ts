@@ -1,7 +1,7 @@
 import type { TableOperation } from "@fluens/migrations/provider";
 import { regclass } from "../quoting";
 import { ownedSequences } from "./definition";
-import type { Job } from "./names";
+import type { Located } from "./names";
 import { droppedColumns } from "./plan";
 import { textArray } from "./statements";
 
@@ -12,7 +12,7 @@ const DEEPEST_VIEW = 100;
  * Common table expressions for what a swap touches. `replaced` has the table at depth 0, and each view deeper than all
  * that it reads. `gone` has the numbers of the table's columns that the reshape drops.
  */
-export function related({ table }: Pick<Job, "table">, reshape: readonly TableOperation[]): string {
+export function related({ table }: Pick<Located, "table">, reshape: readonly TableOperation[]): string {
   const oid = `${regclass(table)}::oid`;
   return `WITH RECURSIVE readers (id, depth) AS (
     SELECT ${oid}, 0

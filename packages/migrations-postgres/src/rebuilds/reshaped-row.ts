@@ -4,7 +4,7 @@ import { cellsOf, defaultSql } from "../ddl/values";
 import { identifier, syntax } from "../quoting";
 import { columnType } from "../types";
 import { convert, type Types } from "./conversions";
-import { own, type Job } from "./names";
+import { own, type Located } from "./names";
 
 /** What the reshape makes of a row. Each step is a select list over the one before, as each statement sees the last one's work. */
 export interface ReshapedRow {
@@ -28,7 +28,7 @@ export function typesIn(reshape: readonly TableOperation[]): string[] {
 }
 
 export function reshapedRow(
-  job: Job,
+  job: Located,
   reshape: readonly TableOperation[],
   source: readonly ColumnModel[],
   types: Types,

@@ -1,12 +1,12 @@
 import { regclass } from "../quoting";
 import { isUsersTrigger, STATISTICS_NAME } from "./attachments";
-import type { Job } from "./names";
+import type { Located } from "./names";
 
 /**
  * Queries over `related` for the statements that leave the table nothing but its rows, so that it holds no name and
  * depends on no function. Nothing cascades: a dependency that was overlooked is an error, not a loss.
  */
-export function retirement(job: Job): string[] {
+export function retirement(job: Located): string[] {
   const table = regclass(job.table);
   const alter = (action: string, name: string, from: string): string =>
     `SELECT format('ALTER TABLE %s ', ${table}) || string_agg(format('${action}', ${name}), ', ') FROM ${from}`;

@@ -7,7 +7,7 @@ import { identifier, objectName, regclass, textLiteral } from "../quoting";
 import { attachments, remade } from "./attachments";
 import { dropTrigger } from "./capture";
 import { finishIndex } from "./indexes";
-import { own, type Job } from "./names";
+import { own, type Located } from "./names";
 import { interimIndex, interimSequence, storePlan, type Plan } from "./plan";
 import { keepPrivate, revokeAll } from "./privileges";
 import { related } from "./related";
@@ -18,7 +18,7 @@ interface Found extends Record<"tuning" | "retire" | "own" | "attach" | "grant" 
   readonly unchecked: NonNullable<Plan["unchecked"]>;
 }
 
-function survey(connection: Connection, job: Job, reshape: readonly TableOperation[], plan: Plan): Promise<Found> {
+function survey(connection: Connection, job: Located, reshape: readonly TableOperation[], plan: Plan): Promise<Found> {
   const table = regclass(job.table);
   const lists = {
     ...attachments(job, reshape, plan),
@@ -40,7 +40,7 @@ function survey(connection: Connection, job: Job, reshape: readonly TableOperati
 }
 
 /** Only under the job's own name does a table change schemas, since any other may be taken there. */
-function exchange(job: Job): string[] {
+function exchange(job: Located): string[] {
   const { table, home } = job;
   const beside = (part: string): ObjectName => ({ ...own(job, part), schema: table.schema });
   return [
@@ -68,7 +68,7 @@ function restOf(step: TableOperation, table: ObjectName): string[] {
 
 export async function swap(
   connection: Connection,
-  job: Job,
+  job: Located,
   reshape: readonly TableOperation[],
   plan: Plan,
 ): Promise<void> {
@@ -109,7 +109,7 @@ export async function swap(
 }
 
 /** Keys are found by name, since the table at either end may have been rebuilt again. */
-export async function validate(connection: Connection, job: Job, { unchecked }: Plan): Promise<void> {
+export async function validate(connection: Connection, job: Located, { unchecked }: Plan): Promise<void> {
   if (unchecked === undefined) {
     throw new FluensError(
       "migration-failed",

@@ -1,4 +1,4 @@
-import { FluensError, leftOpen, lendKnex } from "@fluens/migrations/provider";
+import { brokenTransaction, FluensError, leftOpen, lendKnex } from "@fluens/migrations/provider";
 import type {
   BatchAccess,
   Catalog,
@@ -17,7 +17,7 @@ import { statementError, whenFree } from "./driver";
 import { knexConfig } from "./knex-client";
 import { adoptConnection, saveSettings } from "./settings";
 import type { ConnectionSource } from "./sources";
-import { endedTransaction, TransactionGuard } from "./transaction-guard";
+import { TransactionGuard } from "./transaction-guard";
 
 const MAY_REBUILD = /^(add|alter|drop|rename)(Column|Constraint)$|^(describe|drop)Table$/;
 const MAY_CHANGE_ROWS = /^(sql|code|backfill|insertRows|updateRows|deleteRows)$/;
@@ -121,7 +121,7 @@ export class SqliteSession implements Session {
         await this.send("BEGIN IMMEDIATE");
         this.#inOwnTransaction = true;
         const result = await work();
-        if (!database.inTransaction) throw endedTransaction();
+        if (!database.inTransaction) throw brokenTransaction("ended");
         await this.send("COMMIT");
         return result;
       } finally {
@@ -173,7 +173,11 @@ export class SqliteSession implements Session {
 
   onlineAccess(): OnlineAccess {
     const { onlineAccess } = require("../rebuilds/access") as typeof import("../rebuilds/access");
-    return onlineAccess(this, (use) => this.#hold(true, (database) => Promise.resolve(use(database))));
+    return onlineAccess(
+      this,
+      (source) => new SqliteSession(source),
+      (use) => this.#hold(true, (database) => Promise.resolve(use(database))),
+    );
   }
 
   tryLock(): Promise<Release | undefined> {

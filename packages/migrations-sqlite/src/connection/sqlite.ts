@@ -1,4 +1,4 @@
-import { FluensError, knexOver, StatementError, type Provider } from "@fluens/migrations/provider";
+import { FluensError, knexOver, StatementError, unquoted, type Provider } from "@fluens/migrations/provider";
 import type { Database } from "better-sqlite3";
 import type { Knex } from "knex";
 import { sqliteDialect } from "../dialect";
@@ -20,7 +20,7 @@ const URL_SCHEME = /^(\w{2,}:\/\/|sqlite:|pglite:)/i;
 
 /** Quotes or a line ending left by a `.env` file would name another file, which SQLite would then make. */
 function pathOf(text: string): string {
-  const bare = text.replace(/[\r\n]+$/, "").replace(/^(["'])(.*)\1$/s, "$2");
+  const bare = unquoted(text.replace(/[\r\n]+$/, ""));
   return /^file:/i.test(bare) ? (require("./file-url") as typeof import("./file-url")).pathOfFileUrl(bare) : bare;
 }
 

@@ -9,7 +9,7 @@ import { obstacles } from "./obstacles";
 import { hasOrphans, referredColumns, replacesValues } from "./orphans";
 import { createShadow, validate } from "./plan";
 import { keyQueue } from "./queue";
-import { shapeOf } from "./shape";
+import { shapeOf, type SessionOver } from "./shape";
 import { swap, type WithDatabase } from "./swap";
 import { widenInPlace } from "./widening";
 
@@ -30,12 +30,13 @@ async function analyze(session: Session, tracked: Tracked): Promise<void> {
 
 function shadowOf(
   session: Session,
+  sessionOver: SessionOver,
   withDatabase: WithDatabase,
   tracked: Tracked,
   reshape: readonly TableOperation[],
 ): Shadow {
   return {
-    obstacles: () => obstacles(session, tracked, reshape),
+    obstacles: () => obstacles(session, sessionOver, tracked, reshape),
     async fingerprint() {
       const { table, indexes } = await shapeOf(session, tracked);
       // A table that was dropped and made again has the same text, but has lost its capture.
@@ -43,7 +44,7 @@ function shadowOf(
       const texts = [...[table, ...indexes].map(({ sql }) => sql), ...capture.map(({ name }) => name)];
       return hash("sha256", JSON.stringify(texts.sort()));
     },
-    create: () => createShadow(session, tracked, reshape),
+    create: () => createShadow(session, sessionOver, tracked, reshape),
     columns: async () => (await session.catalog.tables([{ name: own(tracked, "shadow") }]))[0]?.columns ?? [],
     copy: (copy) => copyRows(session, tracked, reshape, copy),
     remove: (where) => session.execute(`DELETE FROM ${ownSql(tracked, "shadow")} WHERE ${where}`),
@@ -65,10 +66,10 @@ function shadowOf(
   };
 }
 
-export function onlineAccess(session: Session, withDatabase: WithDatabase): OnlineAccess {
+export function onlineAccess(session: Session, sessionOver: SessionOver, withDatabase: WithDatabase): OnlineAccess {
   return {
     queue: (tracked) => keyQueue(session, tracked),
-    widenInPlace: (table, widening) => widenInPlace(session, withDatabase, table, widening),
-    shadow: (tracked, reshape) => shadowOf(session, withDatabase, tracked, reshape),
+    widenInPlace: (table, widening) => widenInPlace(session, sessionOver, withDatabase, table, widening),
+    shadow: (tracked, reshape) => shadowOf(session, sessionOver, withDatabase, tracked, reshape),
   };
 }

@@ -5,7 +5,7 @@ import { identifier, objectName, sameName, storedName } from "../quoting";
 import { findColumn } from "../text/constraints";
 import { parseTable } from "../text/create-table";
 import { comparesAlike } from "./affinity";
-import { reshaped, shapeOf, type Shape } from "./shape";
+import { reshaped, shapeOf, type SessionOver, type Shape } from "./shape";
 
 function keyObstacles({ key }: Tracked, reshape: readonly TableOperation[], shapes: readonly Shape[]): string[] {
   return key.flatMap(({ name }) => {
@@ -39,6 +39,7 @@ async function takenNames(session: Session, before: Shape, after: Shape): Promis
 
 export async function obstacles(
   session: Session,
+  sessionOver: SessionOver,
   tracked: Tracked,
   reshape: readonly TableOperation[],
 ): Promise<string[]> {
@@ -48,7 +49,7 @@ export async function obstacles(
   );
   if (listed?.type !== "table") return [`${name} is a virtual table, or belongs to one.`];
   const before = await shapeOf(session, tracked);
-  const after = await reshaped(session, tracked, reshape).catch((error: unknown) => messageOf(error));
+  const after = await reshaped(session, sessionOver, tracked, reshape).catch((error: unknown) => messageOf(error));
   if (typeof after === "string") return [after];
   return [
     ...keyObstacles(tracked, reshape, [before, after]),

@@ -1,4 +1,4 @@
-import type { Session, Shadow, Tracked } from "@fluens/migrations/provider";
+import type { ForeignKeyConstraint, Session, Shadow, Tracked } from "@fluens/migrations/provider";
 import { openTable } from "../ddl/rebuild";
 import { referencesTo } from "../introspection/objects";
 import { identifier, objectName } from "../quoting";
@@ -15,7 +15,7 @@ function isQueued(tracked: Tracked, row: string): string {
 export async function hasOrphans(
   session: Session,
   tracked: Tracked,
-  reference: Parameters<Shadow["hasOrphans"]>[0],
+  reference: ForeignKeyConstraint,
 ): Promise<boolean> {
   const { columns, referencedTable, referencedColumns } = reference;
   const values = columns.map((name) => `child.${identifier(name)}`);

@@ -8,7 +8,7 @@ import { parseTable } from "../text/create-table";
 import { hasWord } from "../text/tokens";
 import { comparesAlike } from "./affinity";
 import { own, ownSql } from "./names";
-import { detached, reshaped, shapeOf, type Shape } from "./shape";
+import { detached, reshaped, shapeOf, type SessionOver, type Shape } from "./shape";
 
 /** What the shadow is to become. It is stored beside it. */
 export async function readPlan(session: Session, tracked: Tracked): Promise<Shape> {
@@ -39,10 +39,11 @@ function seedOf(step: TableOperation): number | bigint | undefined {
 /** The indexes are there from the start, since building one would keep every writer out for as long as it took. */
 export async function createShadow(
   session: Session,
+  sessionOver: SessionOver,
   tracked: Tracked,
   reshape: readonly TableOperation[],
 ): Promise<void> {
-  const [before, after] = [await shapeOf(session, tracked), await reshaped(session, tracked, reshape)];
+  const [before, after] = [await shapeOf(session, tracked), await reshaped(session, sessionOver, tracked, reshape)];
   const { table, indexes } = detached(after, own(tracked, "shadow"));
   for (const { sql } of [table, ...indexes]) await session.execute(sql);
   const seed = reshape.map(seedOf).findLast((each) => each !== undefined) ?? 1;

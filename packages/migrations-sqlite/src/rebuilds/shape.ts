@@ -1,7 +1,6 @@
 import type { Session, TableOperation, Tracked } from "@fluens/migrations/provider";
 import { openDatabase } from "../connection/driver";
-import { SqliteSession } from "../connection/session";
-import { sharedSource } from "../connection/sources";
+import { sharedSource, type ConnectionSource } from "../connection/sources";
 import { openTable, withoutQualifier } from "../ddl/rebuild";
 import { statements } from "../ddl/statements";
 import { isNamed } from "../introspection/exists";
@@ -17,6 +16,9 @@ export interface Shape {
   readonly table: StoredObject;
   readonly indexes: readonly StoredObject[];
 }
+
+/** Opens a session on a scratch database. */
+export type SessionOver = (source: ConnectionSource) => Session;
 
 export async function shapeOf(session: Session, { table }: Pick<Tracked, "table">): Promise<Shape> {
   const { type, name, sql } = await openTable(session, table);
@@ -60,6 +62,7 @@ async function surroundings(session: Session, name: string, reshape: readonly Ta
 /** Alters an empty copy in memory, so that the result is, to the letter, that of the plain operations. */
 export async function reshaped(
   session: Session,
+  sessionOver: SessionOver,
   tracked: Pick<Tracked, "table">,
   reshape: readonly TableOperation[],
 ): Promise<Shape> {
@@ -67,7 +70,7 @@ export async function reshaped(
   if (reshape.length === 0) return shape;
   const others = await surroundings(session, shape.table.name, reshape);
   const source = sharedSource(() => openDatabase(":memory:"), true);
-  const scratch = new SqliteSession(source);
+  const scratch = sessionOver(source);
   try {
     await scratch.keepSettings(async () => {
       await scratch.execute("PRAGMA foreign_keys = OFF");

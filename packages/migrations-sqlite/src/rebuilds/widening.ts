@@ -2,12 +2,13 @@ import type { ObjectName, Session, TableOperation } from "@fluens/migrations/pro
 import { findColumn, rowidColumn } from "../text/constraints";
 import { parseTable } from "../text/create-table";
 import { affinityOf } from "./affinity";
-import { reshaped, shapeOf } from "./shape";
+import { reshaped, shapeOf, type SessionOver } from "./shape";
 import { withWritableSchema, type WithDatabase } from "./swap";
 
 /** Integers are stored alike under any name of their type, so only the table's text changes, if its rowid stays. */
 export async function widenInPlace(
   session: Session,
+  sessionOver: SessionOver,
   withDatabase: WithDatabase,
   table: ObjectName,
   widening: readonly TableOperation[],
@@ -16,7 +17,7 @@ export async function widenInPlace(
   const isInteger = (step: TableOperation): boolean =>
     step.kind === "alterColumn" && affinityOf(findColumn(before, step.column)?.type ?? "") === "INTEGER";
   if (!widening.every(isInteger)) return undefined;
-  const { name, sql } = (await reshaped(session, { table }, widening)).table;
+  const { name, sql } = (await reshaped(session, sessionOver, { table }, widening)).table;
   if (rowidColumn(parseTable(sql))?.name !== rowidColumn(before)?.name) return undefined;
   return () =>
     withDatabase((database) =>

@@ -1,4 +1,5 @@
 import type { ObjectName, TransactionLimits } from "@fluens/migrations/provider";
+import { wholeMs } from "@fluens/migrations/provider";
 import type { Connection } from "../connection/connection";
 import { objectId } from "../quoting";
 import { batch, DECLARE_SQL, execBuilt } from "../tsql";
@@ -6,12 +7,7 @@ import { batch, DECLARE_SQL, execBuilt } from "../tsql";
 /** A transaction holds a shared lock of this name, followed by how long it may be idle. No other is ever ended. */
 const MARK = "fluens_idle_";
 const MARK_DIGITS = 10;
-const MAX_MS = 2 ** 31 - 1;
 const HEARTBEATS = 4;
-
-function wholeMs(ms: number): number {
-  return Math.min(Math.ceil(ms), MAX_MS);
-}
 
 /** SQL Server ends no idle transaction by itself, so whoever waits for one does. */
 export function evictionSql(table: ObjectName): string {

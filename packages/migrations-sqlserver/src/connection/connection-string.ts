@@ -1,9 +1,8 @@
+import { bareConnectionString } from "@fluens/migrations/provider";
 import { fromAdoNet } from "./ado-net";
 import { EXAMPLE, invalid, type FlatConfig } from "./config";
 import { completed, withOption, type Settings } from "./string-options";
 
-/** What comes along from a `.env` file. */
-const WRAPPING = /^(?:(?:export\s+)?[A-Z_]*UR[LI]\w*=)?(["']?)(.*)\1$/s;
 const URL_FORM = /^(?:sqlserver|mssql(?:\+\w+)?):\/\//i;
 /** `sqlserver://host\instance:port;key=value;…`, as Prisma and JDBC write it. */
 const PROPERTY_FORM = /^(?:jdbc:)?sqlserver:\/\/(\[[^\]]*\]|[^:;@/?]*)(?::(\d+))?;(?=\s*[\w ]+=|$)(.*)$/is;
@@ -51,5 +50,5 @@ function read(text: string): Settings {
 }
 
 export function parseConnectionString(text: string): FlatConfig {
-  return completed(read(text.replace(WRAPPING, "$2").trim()));
+  return completed(read(bareConnectionString(text)));
 }

@@ -1,14 +1,12 @@
-import { messageOf } from "@fluens/migrations/provider";
+import { messageOf, TRANSACTION_OPT_OUT } from "@fluens/migrations/provider";
 import type { RequestError } from "tedious";
 import { KEY_REMEDY } from "../types";
 
-export const OPT_OUT = "add `static transaction = false` to the migration";
-
 /** Remedies by the server's error number. */
 const HINTS: Readonly<Record<number, string>> = {
-  226: `To run it, ${OPT_OUT}.`,
+  226: `To run it, ${TRANSACTION_OPT_OUT}.`,
   544: "Add withIdentityInsert() to the insert.",
-  574: `To run it, ${OPT_OUT}.`,
+  574: `To run it, ${TRANSACTION_OPT_OUT}.`,
   1776: "The referenced columns need a key. A nullable unique column is one only with nullsNotDistinct().",
   1785: "SQL Server allows one path of cascades to a table. Remove the rule from one foreign key.",
   1919: KEY_REMEDY,

@@ -1,3 +1,5 @@
+import { wholeMs } from "@fluens/migrations/provider";
+
 export const READ_TIMEOUT = "SELECT @@LOCK_TIMEOUT AS lock_wait, @@SPID AS session_id";
 
 /** Any user may read the waits of their own session. `waited` is NULL where the server does not count them. */
@@ -6,7 +8,7 @@ ELSE EXEC (N'SELECT COALESCE(SUM(wait_time_ms), 0) AS waited FROM sys.dm_exec_se
 WHERE session_id = @@SPID AND wait_type LIKE N''LCK[_]%''')`;
 
 export function setTimeoutSql(ms: number): string {
-  return `SET LOCK_TIMEOUT ${ms === Infinity ? -1 : Math.min(Math.ceil(ms), 2 ** 31 - 1)}`;
+  return `SET LOCK_TIMEOUT ${ms === Infinity ? -1 : wholeMs(ms)}`;
 }
 
 /** Who is in the way of a session. It needs VIEW SERVER STATE or, on Azure SQL Database, VIEW DATABASE STATE. */

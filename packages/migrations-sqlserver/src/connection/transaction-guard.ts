@@ -1,7 +1,6 @@
-import { FluensError, leftOpen } from "@fluens/migrations/provider";
+import { brokenTransaction, leftOpen, type FluensError } from "@fluens/migrations/provider";
 import { BEGIN, COMMIT } from "../transaction-sql";
 import type { Connection } from "./connection";
-import { OPT_OUT } from "./errors";
 
 /** A COMMIT only leaves one level of a nested transaction, so it takes more than this many to commit anything. */
 const LEVELS = 16;
@@ -18,15 +17,9 @@ export async function transactionDepth(connection: Connection): Promise<number> 
   return row?.health === "-1" ? -1 : Number(row?.depth);
 }
 
-function failed(message: string): FluensError {
-  return new FluensError("migration-failed", message);
-}
-
 export function lostTransaction(): FluensError {
-  return failed(
-    "The step ended the migration's transaction: it ran ROLLBACK, or a statement failed and its error was caught. " +
-      `SQL Server cannot go on with the transaction after an error. Let the error through and remove any ROLLBACK, or ${OPT_OUT}.`,
-  );
+  const note = "So does a statement that fails, even if its error was caught: let such an error through.";
+  return brokenTransaction("ended", undefined, note);
 }
 
 /** Runs `work` inside the open transaction, which it can neither commit nor end or spoil unnoticed. */
@@ -42,10 +35,6 @@ export async function guardTransaction(connection: Connection, work: () => Promi
   // A transaction that began after a rollback is one or two levels deep.
   if (depth <= 2) throw lostTransaction();
   if (depth > expected) throw leftOpen();
-  if (depth < expected) {
-    throw failed(
-      `The step tried to COMMIT the migration's transaction, which was rolled back instead. Remove its COMMIT, or ${OPT_OUT}.`,
-    );
-  }
+  if (depth < expected) throw brokenTransaction("committed");
   await connection.run(`${repeated(COMMIT)}SET XACT_ABORT ON`);
 }

@@ -58,3 +58,16 @@ export async function claimWork(
   }
   return "busy";
 }
+
+/** Looks after a job that has caught up. It then has nothing to do, has moved to another state, or has rows to claim. */
+export async function tendJob(
+  context: WorkContext,
+  schema: string | undefined,
+  job: Job,
+  method: Method,
+): Promise<"idle" | "moved" | "claimable"> {
+  if (job.state !== "ready" && job.state !== "validating") return "claimable";
+  const busy = await context.lend(async (link) => method.following?.tend(new Jobs(link, schema), job));
+  if (busy !== true) return "idle";
+  return job.details.deferred || job.details.swapped ? "moved" : "claimable";
+}

@@ -1,16 +1,17 @@
 import { FluensError } from "../errors";
 import { OPTION_RANGES } from "../operations/long-work";
 import type { Row } from "../operations/values";
-import { waitingAtMost } from "../partitions/link";
+import { checkKeys, checkWhole, refuseOption, type Keys } from "../option-checks";
 import { NEXT_EPOCH } from "../partitions/tables";
+import { waitingAtMost } from "../provider/waiting";
 import { retry } from "../retry";
-import { claimWork, withJobs, type WorkContext } from "./context";
-import { membersOf, methodOf } from "./finishing";
-import { isActive, Jobs, unknownJob, type Job } from "./jobs";
-import { obstacleOf } from "./status";
-import { Stepper } from "./stepper";
+import { commandOn } from "./commands";
+import { withJobs, type WorkContext } from "./context";
+import { membersOf } from "./finishing";
+import { Jobs, unknownJob, type Job } from "./jobs";
+import { obstacleOf, statusOf } from "./status";
 import { removeTraces } from "./tracking";
-import type { BackgroundMigration, BackgroundState, BackgroundTuning } from "./types";
+import type { BackgroundState, BackgroundStatus, BackgroundTuning } from "./types";
 
 function refuse(message: string): never {
   throw new FluensError("background", message);
@@ -29,6 +30,14 @@ export function withJob<Result>(
     if (jobs === undefined || job === undefined) throw unknownJob(name, own);
     return await work(jobs, job);
   });
+}
+
+export async function listJobs(context: WorkContext): Promise<BackgroundStatus[]> {
+  const statuses: BackgroundStatus[] = [];
+  await withJobs(context, async (jobs) => {
+    for (const job of await jobs.all()) if (job.history === context.history) statuses.push(await statusOf(jobs, job));
+  });
+  return statuses;
 }
 
 /** Changes a job and its parts under their rows' locks, if it is in one of these states. */
@@ -83,7 +92,7 @@ export function resumeJob(context: WorkContext, name: string): Promise<void> {
 export function abortJob(context: WorkContext, name: string): Promise<void> {
   return change(context, name, "aborted", UNFINISHED, async (jobs, job) => {
     if (job.details.swapped)
-      refuse(`"${job.name}" has cut over, so it can only be finished. Run \`fluens background retry ${job.name}\`.`);
+      refuse(`"${job.name}" has cut over, so it can only be finished. Run ${commandOn(job, "retry")}.`);
     await jobs.update(job, { state: "aborted" });
     if (job.details.tracked !== true) return;
     await jobs.clear(job);
@@ -112,58 +121,17 @@ export function cleanUpJob(context: WorkContext, name: string): Promise<void> {
   });
 }
 
-function checkWhole(option: string, value: unknown, least: number, most: number): number {
-  if (Number.isInteger(value) && Number(value) >= least && Number(value) <= most) return Number(value);
-  throw new FluensError(
-    "invalid-options",
-    `"${option}" must be a whole number from ${least} to ${most}, not ${String(value)}.`,
-  );
-}
+const TUNING: Keys<BackgroundTuning> = { batchSize: true, intervalMs: true };
 
-export async function tuneJob(
-  context: WorkContext,
-  name: string,
-  { batchSize, intervalMs }: BackgroundTuning,
-): Promise<void> {
+export async function tuneJob(context: WorkContext, name: string, tuning: BackgroundTuning): Promise<void> {
+  checkKeys("set", tuning, TUNING);
+  const { batchSize, intervalMs } = tuning;
   const set: Record<string, number | null> = {};
   if (batchSize !== undefined)
     set.batch_size = batchSize === "auto" ? null : checkWhole("batchSize", batchSize, ...OPTION_RANGES.batchSize);
   if (intervalMs !== undefined) set.interval_ms = checkWhole("intervalMs", intervalMs, ...OPTION_RANGES.intervalMs);
-  if (Object.keys(set).length === 0)
-    throw new FluensError("invalid-options", "Give a batch size, an interval or both.");
+  if (Object.keys(set).length === 0) refuseOption("Give a batch size, an interval or both.");
   await withJob(context, name, async (jobs) => {
     for (const job of membersOf(await jobs.all(), context.history, name)) await jobs.update(job, set);
   });
-}
-
-/** A job that its caller drives batch by batch. */
-export function steppedJob(context: WorkContext, name: string): Pick<BackgroundMigration, "processBatch"> {
-  let stepper: Stepper | undefined;
-  async function isFinished(job: Job): Promise<boolean> {
-    const state = await withJobs(context, async (jobs) => (await jobs.settle(job)) ?? (await jobs.find(job))?.state);
-    return state === "finished" || state === "ready";
-  }
-  return {
-    async processBatch() {
-      const { job, schema } = await withJob(context, name, async (jobs, found) => {
-        const [first] = jobs.ahead(found, await jobs.all());
-        const obstacle = await obstacleOf(jobs, found);
-        if (obstacle !== undefined) refuse(obstacle);
-        if (first !== undefined && isActive(found))
-          refuse(`"${name}" waits for "${first.name}", which is on the same table. Finish that first.`);
-        return { job: found, schema: jobs.schema };
-      });
-      if (!isActive(job)) return { rows: 0, finished: true };
-      const method = await methodOf(context, job);
-      if (job.state === "ready" || job.state === "validating") {
-        const busy = await withJobs(context, async (jobs) => method.following?.tend(jobs, job));
-        if (busy !== true || job.details.deferred || job.details.swapped) return { rows: 0, finished: busy !== true };
-      }
-      const work = await claimWork(context, schema, job, method, {});
-      if (typeof work === "string") return { rows: 0, finished: work === "done" && (await isFinished(job)) };
-      stepper ??= new Stepper({ context, schema, maxAttempts: 1, emit: () => {} });
-      const rows = await stepper.once(job, work).finally(() => work.claim.release().catch(() => {}));
-      return { rows, finished: work.finished && (await isFinished(job)) };
-    },
-  };
 }

@@ -1,5 +1,5 @@
 import { FluensError } from "../errors";
-import type { Backfill, Rebuild, WorkOptions } from "../operations/long-work";
+import type { Backfill, Rebuild, LongWorkOptions } from "../operations/long-work";
 import { displayName } from "../operations/values";
 import type { Link } from "../partitions/link";
 import { ensureTables, NOW } from "../partitions/own-table";
@@ -99,7 +99,7 @@ export async function registerJob(
 }
 
 /** One partition stands for the whole table, until the first worker cuts it up. */
-export function addRanges(jobs: Jobs, job: Job, whole: KeyRange, options: WorkOptions): Promise<void> {
+export function addRanges(jobs: Jobs, job: Job, whole: KeyRange, options: LongWorkOptions): Promise<void> {
   return jobs.partitionsOf(job).add([["0", newFrontier(whole, options.partitions ?? PARTITIONS)]]);
 }
 

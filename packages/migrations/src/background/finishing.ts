@@ -1,6 +1,7 @@
 import { FluensError } from "../errors";
 import { endsRebuild } from "../operations/long-work";
 import type { Operation } from "../operations/operation";
+import { commandFor } from "./commands";
 import type { WorkContext } from "./context";
 import { isOpen, type Job, type Jobs } from "./jobs";
 import type { Method } from "./method";
@@ -66,9 +67,8 @@ export async function refuseObstacles(context: WorkContext, jobs: Jobs, needed: 
     const obstacle = await obstacleOf(jobs, job);
     if (obstacle !== undefined) throw new FluensError("background", obstacle);
     if (job.history === context.history) continue;
-    const flag = job.history === "" ? "" : ` --name ${job.history}`;
     const command = job.details.tracked === true ? `background cutover ${job.name}` : "work --until-done";
-    const message = `The background migration "${job.name}" of another history must finish first. Run \`fluens ${command}${flag}\`.`;
+    const message = `The background migration "${job.name}" of another history must finish first. Run ${commandFor(job.history, command)}.`;
     throw new FluensError("background", message);
   }
 }

@@ -2,6 +2,7 @@ import { FluensError } from "../errors";
 import type { TableOperation } from "../operations/operation";
 import { nameKey, type ObjectName, type Row } from "../operations/values";
 import { LEASE_MS } from "../partitions/claim";
+import { JOBS_TABLE } from "../partitions/formats";
 import type { Link } from "../partitions/link";
 import { locateTables, NOW, OwnTable, type TableSet } from "../partitions/own-table";
 import { RESERVED_PREFIX } from "../partitions/store";
@@ -148,7 +149,7 @@ export class Jobs {
     readonly link: Link,
     readonly schema: string | undefined,
   ) {
-    this.rows = new OwnTable(link, { schema, name: "fluens_background" });
+    this.rows = new OwnTable(link, { schema, name: JOBS_TABLE });
     this.batches = new OwnTable(link, { schema, name: "fluens_batches" });
   }
 

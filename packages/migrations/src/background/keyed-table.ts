@@ -1,7 +1,8 @@
 import { FluensError } from "../errors";
 import { displayName, type ObjectName } from "../operations/values";
 import { blame, type Link } from "../partitions/link";
-import type { BatchAccess, Key } from "../provider/batch-access";
+import type { Key, KeyOperators } from "../provider/batch-access";
+import type { Session } from "../provider/provider";
 import type { ColumnModel, TableModel } from "../schema/model";
 
 /** The keys after `after`, up to and including `upTo`. */
@@ -15,7 +16,7 @@ export interface KeyedTable {
   readonly table: ObjectName;
   readonly columns: ReadonlyMap<string, ColumnModel>;
   readonly key: readonly ColumnModel[];
-  readonly operators: Awaited<ReturnType<NonNullable<BatchAccess["keyOperators"]>>>;
+  readonly operators: KeyOperators;
 }
 
 /** A mistake that no retry and no quarantine can mend. */
@@ -36,15 +37,20 @@ function usableKey({ columns, constraints, indexes }: TableModel): readonly stri
   return primary?.columns ?? unique.find((names) => names.every((name) => required.has(name)));
 }
 
+export async function readTable(session: Session, table: ObjectName): Promise<TableModel> {
+  const [model] = await session.catalog.tables([table]);
+  if (model === undefined)
+    throw unworkable(`The table ${displayName(table)} does not exist. Check its name and its schema.`);
+  return model;
+}
+
 /** Reads the table from the catalog. Without `keyColumns`, its key is chosen. */
 export async function readKeyedTable(
   { session, access }: Link,
   table: ObjectName,
   keyColumns?: readonly string[],
 ): Promise<KeyedTable> {
-  const [model] = await session.catalog.tables([table]);
-  if (model === undefined)
-    throw unworkable(`The table ${displayName(table)} does not exist. Check its name and its schema.`);
+  const model = await readTable(session, table);
   const columns = new Map(model.columns.map((column) => [column.name, column]));
   const names = keyColumns ?? usableKey(model) ?? [];
   const key = names.flatMap((name) => columns.get(name) ?? []);

@@ -6,7 +6,7 @@ import { faultOf } from "../partitions/link";
 import { errorText } from "../partitions/tables";
 import { pause } from "../retry";
 import type { Brakes } from "./brakes";
-import { claimWork, type WorkContext } from "./context";
+import { claimWork, tendJob, type WorkContext } from "./context";
 import { QUEUE_PARTITION } from "./frontier";
 import { isActive, Jobs, type Job } from "./jobs";
 import type { Method } from "./method";
@@ -127,11 +127,9 @@ export class Lane {
     const { context, signal, leaseMs } = this.crew;
     if (await this.#isHeldBack(runnable.job)) return false;
     if (this.#held?.name !== runnable.job.name) await this.letGo();
-    if (this.#held === undefined && ["ready", "validating"].includes(runnable.job.state)) {
-      const busy = await context.lend(async (link) => method.following?.tend(new Jobs(link, schema), runnable.job));
-      if (busy !== true) return this.#rest(runnable);
-      if (runnable.job.details.deferred || runnable.job.details.swapped) return true;
-    }
+    const tended = this.#held === undefined ? await tendJob(context, schema, runnable.job, method) : "claimable";
+    if (tended === "idle") return this.#rest(runnable);
+    if (tended === "moved") return true;
     const work =
       this.#held?.work ?? (await claimWork(context, schema, runnable.job, method, { owner: this.#owner, leaseMs }));
     if (work === "busy") return false;

@@ -1,6 +1,7 @@
 import type { PartitionState } from "../partitions/types";
 import type { Key } from "../provider/batch-access";
 import type { TextRow } from "../provider/provider";
+import { commandOn } from "./commands";
 import { parseFrontier } from "./frontier";
 import { isActive, KEPT_BATCHES, namespaceOf, type Job, type Jobs } from "./jobs";
 import { readyMessage } from "./ready";
@@ -109,8 +110,7 @@ export async function detailsOf(jobs: Jobs, job: Job): Promise<BackgroundDetails
 
 /** Why a job will not finish by itself, and what to run. */
 export async function obstacleOf(jobs: Jobs, job: Job): Promise<string | undefined> {
-  const command = (verb: string): string =>
-    `\`fluens background ${verb} ${job.name}${job.history ? ` --name ${job.history}` : ""}\``;
+  const command = (verb: string): string => commandOn(job, verb);
   const subject = `The background migration "${job.name}"`;
   switch (job.state) {
     case "paused":

@@ -1,3 +1,4 @@
+import { wholeMs } from "../limits";
 import { faultOf } from "../partitions/link";
 import { pause, retry } from "../retry";
 import { Brakes } from "./brakes";
@@ -74,7 +75,7 @@ export class Worker implements Crew {
     const { signal, forMs, concurrency = CONCURRENCY } = this.options;
     // A database that cannot be reached at all is a mistake to report, not an outage to sit out.
     await this.#open();
-    const timer = forMs === undefined ? undefined : setTimeout(this.stop, Math.min(forMs, 2 ** 31 - 1));
+    const timer = forMs === undefined ? undefined : setTimeout(this.stop, wholeMs(forMs));
     signal?.addEventListener("abort", this.stop);
     if (signal?.aborted === true) this.stop();
     await Promise.all(Array.from({ length: Math.min(concurrency, this.context.maxSessions) }, () => this.#runLane()));

@@ -1,6 +1,7 @@
 import { createRequire } from "node:module";
 import path from "node:path";
 import { FluensError } from "../errors";
+import { bareConnectionString } from "../provider/connection-text";
 import type { Dialect } from "../provider/dialect";
 import type { Provider } from "../provider/provider";
 
@@ -65,19 +66,14 @@ export const DATABASES: readonly [DatabaseKind, ...DatabaseKind[]] = [
   },
 ];
 
-/** Without what comes along from a `.env` file: its name, quotes and line ending. */
-function bare(url: string): string {
-  return url.trim().replace(/^(?:(?:export\s+)?[A-Z_]*UR[LI]\w*=)?(["']?)(.*)\1$/s, "$2");
-}
-
 function findKind(url: string): DatabaseKind | undefined {
-  return DATABASES.find(({ scheme }) => scheme.test(bare(url)));
+  return DATABASES.find(({ scheme }) => scheme.test(bareConnectionString(url)));
 }
 
 export function kindOfUrl(url: string): DatabaseKind {
   const kind = findKind(url);
   if (kind) return kind;
-  const scheme = /^(jdbc:)?[\w+]+:\/\//.exec(bare(url))?.[0];
+  const scheme = /^(jdbc:)?[\w+]+:\/\//.exec(bareConnectionString(url))?.[0];
   const fault = scheme ? `Fluens has no provider for ${scheme} URLs.` : "The database URL has no known scheme.";
   const examples = DATABASES.map(({ example }) => example).join(", ");
   throw new FluensError("invalid-options", `${fault} Use ${examples} or an ADO.NET connection string.`);
@@ -93,7 +89,7 @@ export function isEmbedded(url: string): boolean {
 
 /** What to hand to the factory. An embedded database with no path lives in memory. */
 export function factoryArgument({ scheme, embedded }: DatabaseKind, url: string): string | undefined {
-  return embedded ? bare(url).replace(scheme, "") || undefined : url;
+  return embedded ? bareConnectionString(url).replace(scheme, "") || undefined : url;
 }
 
 export function packageOf(dialect: string): string {

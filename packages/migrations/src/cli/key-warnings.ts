@@ -1,15 +1,12 @@
 import { displayName } from "../operations/values";
 import type { KeyUsage, Provider } from "../provider/provider";
+import { withSession } from "../provider/with-session";
 import { printable } from "./printable";
 
 /** The integer keys that are past half their range, where the provider can tell. */
 export async function crowdedKeys(provider: Provider): Promise<readonly KeyUsage[]> {
-  const session = await provider.connect();
-  try {
-    return ((await session.catalog.keyUsage?.()) ?? []).filter(({ used }) => used > 0.5);
-  } finally {
-    await session.release();
-  }
+  const keys = await withSession(provider, async ({ catalog }) => (await catalog.keyUsage?.()) ?? []);
+  return keys.filter(({ used }) => used > 0.5);
 }
 
 export function keyWarnings(keys: readonly KeyUsage[]): string[] {

@@ -3,7 +3,7 @@ import {
   type Backfill,
   type BatchContext,
   type RowChange,
-  type WorkOptions,
+  type LongWorkOptions,
 } from "../operations/long-work";
 import type { SqlExpression } from "../operations/values";
 import { refuseExtraArguments, show, stated, type Checks } from "./checks";
@@ -22,7 +22,7 @@ interface Draft {
   visits?: Backfill["visits"];
   change?: RowChange;
   where?: SqlExpression;
-  options?: WorkOptions;
+  options?: LongWorkOptions;
 }
 
 export function workName(checks: Checks, name: unknown): string {
@@ -32,10 +32,14 @@ export function workName(checks: Checks, name: unknown): string {
     : checks.fail(`the name must have at most ${MAX_NAME_LENGTH} characters.`);
 }
 
-export function checkedOptions(checks: Checks, options: WorkOptions, more: readonly "capture"[] = []): WorkOptions {
+export function checkedOptions(
+  checks: Checks,
+  options: LongWorkOptions,
+  more: readonly "capture"[] = [],
+): LongWorkOptions {
   checks.options(options, [...Object.keys(OPTION_RANGES), ...more], "the options");
   for (const [key, range] of Object.entries(OPTION_RANGES)) {
-    const value = options[key as keyof WorkOptions];
+    const value = options[key as keyof LongWorkOptions];
     if (value !== undefined) checks.integer(value, key, ...range);
   }
   if (options.capture !== undefined) checks.oneOf(options.capture, ["triggers", "manual"], "a way to capture");
@@ -71,7 +75,7 @@ export class BackfillOptions {
   }
 
   /** Tunes the work. None of this counts in the checksum. */
-  withOptions(options: WorkOptions): this {
+  withOptions(options: LongWorkOptions): this {
     this.chain.once(this.draft, "options", checkedOptions(this.chain, options, ["capture"]), "withOptions()");
     return this;
   }

@@ -1,3 +1,5 @@
+import type { Direction } from "./migration";
+
 // Without a type checker, a wrong call surfaces as a TypeError. This says what to write in its place.
 
 const CONDITIONS =
@@ -56,7 +58,7 @@ function missingMember(migration: object, property: string): string | undefined 
 }
 
 /** A TypeError's message with its remedy, or `undefined` where it is not about the DSL. */
-export function explainMistake(message: string, migration: object, direction: "up" | "down"): string | undefined {
+export function explainMistake(message: string, migration: object, direction: Direction): string | undefined {
   const callee = /^([^]*) is not a function$/.exec(message)?.[1];
   if (callee !== undefined) return `${message}. ${remedyForCall(callee)}`;
   const property = /^Cannot read properties of undefined \(reading '(\w+)'\)$/.exec(message)?.[1];

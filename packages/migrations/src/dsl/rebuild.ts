@@ -1,4 +1,4 @@
-import type { Rebuild, WorkOptions } from "../operations/long-work";
+import type { Rebuild, LongWorkOptions } from "../operations/long-work";
 import type { TableOperation } from "../operations/operation";
 import { nameKey } from "../operations/values";
 import { callback, checkedOptions, setChange, workName, type RowPatch } from "./backfill";
@@ -17,8 +17,11 @@ export interface Reshaping extends TableChanges {
 /** What `rebuild(…).onTable(…)` returns. */
 export class RebuildBuilder<Row> {
   readonly #chain: Chain;
-  readonly #draft: { reshape?: () => readonly TableOperation[]; change?: Rebuild["change"]; options?: WorkOptions } =
-    {};
+  readonly #draft: {
+    reshape?: () => readonly TableOperation[];
+    change?: Rebuild["change"];
+    options?: LongWorkOptions;
+  } = {};
 
   constructor(chain: Chain, name: string) {
     this.#chain = chain;
@@ -76,7 +79,7 @@ export class RebuildBuilder<Row> {
   }
 
   /** Tunes the work. None of this counts in the checksum. */
-  withOptions(options: WorkOptions): this {
+  withOptions(options: LongWorkOptions): this {
     this.#chain.once(this.#draft, "options", checkedOptions(this.#chain, options), "withOptions()");
     return this;
   }
@@ -102,7 +105,7 @@ export class RebuildTable {
 /** What `convertToBigint` returns. */
 export class BigintConversion {
   readonly #chain: Chain;
-  readonly #draft: { name?: string; options?: WorkOptions } = {};
+  readonly #draft: { name?: string; options?: LongWorkOptions } = {};
 
   constructor(chain: Chain, table: string, column: string) {
     this.#chain = chain.about(table, "the table");
@@ -126,7 +129,7 @@ export class BigintConversion {
   }
 
   /** Tunes the work. None of this counts in the checksum. */
-  withOptions(options: WorkOptions): this {
+  withOptions(options: LongWorkOptions): this {
     this.#chain.once(this.#draft, "options", checkedOptions(this.#chain, options), "withOptions()");
     return this;
   }

@@ -5,6 +5,7 @@ import type { ConvertToBigint } from "../operations/long-work";
 import type { TableOperation } from "../operations/operation";
 import { displayName, nameKey, type ObjectName } from "../operations/values";
 import type { Link } from "../partitions/link";
+import { constraintOf } from "../schema/constraint-of";
 
 interface Family {
   /** The tables that refer to others come first, and the key's own comes last. */
@@ -34,15 +35,11 @@ export async function familyOf(
   for (const parent of reached.values()) {
     for (const { table, constraints } of tables) {
       for (const model of constraints) {
-        const { name, columns, references } = model;
-        const column =
-          references && id(references.table) === id(parent.table) && columns[references.columns.indexOf(parent.column)];
+        const constraint = constraintOf(model);
+        if (constraint.kind !== "foreignKey" || id(constraint.referencedTable) !== id(parent.table)) continue;
+        const column = constraint.columns[constraint.referencedColumns.indexOf(parent.column)];
         if (!column) continue;
-        const { table: referencedTable, columns: referencedColumns, onDelete, onUpdate } = references;
-        foreignKeys.set(model, {
-          table,
-          constraint: { kind: "foreignKey", name, columns, referencedTable, referencedColumns, onDelete, onUpdate },
-        });
+        foreignKeys.set(model, { table, constraint });
         if (!reached.has(`${id(table)}\0${column}`)) reached.set(`${id(table)}\0${column}`, { table, column });
       }
     }

@@ -1,12 +1,14 @@
+import { commandOn } from "../background/commands";
 import { QUEUE_PARTITION } from "../background/frontier";
 import type { Job, Jobs } from "../background/jobs";
 import { KeyWalker, readKeyedTable, unworkable } from "../background/keyed-table";
 import { obstacleOf } from "../background/status";
 import { FluensError } from "../errors";
 import { displayName } from "../operations/values";
-import { blame, waitingAtMost } from "../partitions/link";
+import { blame } from "../partitions/link";
 import { NOW } from "../partitions/own-table";
 import { NEXT_EPOCH } from "../partitions/tables";
+import { waitingAtMost } from "../provider/waiting";
 import { bringUpToDate } from "./copying";
 import { refuseUncarried, trackingOf, type TrackedWork, type Tracking } from "../background/tracking";
 
@@ -39,7 +41,7 @@ async function lockReady(jobs: Jobs, job: Job): Promise<Job> {
 }
 
 async function checkSwappable(jobs: Jobs, job: Job, work: TrackedWork, tracking: Tracking): Promise<void> {
-  const startAgain = `again with \`fluens background abort ${job.name}\` and then \`retry\`.`;
+  const startAgain = `again with ${commandOn(job, "abort")} and then \`retry\`.`;
   if (work.options.capture !== "manual" && !(await tracking.queue.isCapturing())) {
     throw unworkable(
       `"${job.name}" may have missed writes, because its triggers on ${displayName(job.table)} were disabled or removed. Start ${startAgain}`,
@@ -52,7 +54,7 @@ async function checkSwappable(jobs: Jobs, job: Job, work: TrackedWork, tracking:
       new FluensError("background", `Keys of "${job.name}" are still queued, and held by another transaction.`),
     );
   if ((await quarantine.count({ namespace })) > 0)
-    throw unworkable(`"${job.name}" has rows in quarantine. Run \`fluens background show ${job.name}\`.`);
+    throw unworkable(`"${job.name}" has rows in quarantine. Run ${commandOn(job, "show")}.`);
   if ((await tracking.shadow?.fingerprint()) !== job.details.fingerprint) {
     throw unworkable(
       `${displayName(job.table)} has been altered since "${job.name}" began, and its shadow has not. ` +

@@ -1,10 +1,9 @@
 import { applyInline, checkedWalker, registerJob, type Origin } from "../background/enqueue";
 import { MAX_JOB_NAME_LENGTH, type Job, type JobDetails } from "../background/jobs";
-import { isLarge, unworkable } from "../background/keyed-table";
+import { isLarge, readTable } from "../background/keyed-table";
 import { widen } from "../operations/bigint";
 import type { Backfill, ConvertToBigint, Rebuild } from "../operations/long-work";
 import type { Operation } from "../operations/operation";
-import { displayName } from "../operations/values";
 import type { Link } from "../partitions/link";
 import { locateTables } from "../partitions/own-table";
 import { PARTITION_TABLES } from "../partitions/tables";
@@ -19,9 +18,7 @@ import { cannotTrack, type TrackedWork } from "../background/tracking";
 
 /** Whether code from before the cutover fails after it. */
 async function isBreaking({ session, dialect }: Link, { table, reshape }: Rebuild): Promise<boolean> {
-  const [model] = await session.catalog.tables([table]);
-  if (model === undefined)
-    throw unworkable(`The table ${displayName(table)} does not exist. Check its name and its schema.`);
+  const model = await readTable(session, table);
   const known = new SchemaFold(dialect);
   learnColumns(known, table, model);
   return breakages(plan(reshape, dialect), known, dialect).length > 0;

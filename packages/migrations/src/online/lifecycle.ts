@@ -1,10 +1,14 @@
+import { commandFor } from "../background/commands";
 import type { WorkContext } from "../background/context";
-import { steppedJob, withJob } from "../background/control";
+import { withJob } from "../background/control";
 import { jobsBefore, methodOf } from "../background/finishing";
 import type { Job } from "../background/jobs";
 import { readKeyedTable, type KeyedTable } from "../background/keyed-table";
+import { steppedJob } from "../background/stepped-job";
 import type { BackgroundMigration, KeyValue, WorkerSettings } from "../background/types";
 import { FluensError } from "../errors";
+import { wholeMs } from "../limits";
+import { checkAmount, checkKeys } from "../option-checks";
 import type { BatchAccess, Key } from "../provider/batch-access";
 import { pause } from "../retry";
 import { Completion } from "./completion";
@@ -20,7 +24,9 @@ function refuse(message: string): never {
 function neededFor(context: WorkContext, name: string): Promise<Job[]> {
   return withJob(context, name, async (jobs, job) => {
     if (job.details.tracked !== true)
-      refuse(`"${name}" visits each row once, so it has no queue and no cutover. Run \`fluens work --until-done\`.`);
+      refuse(
+        `"${name}" visits each row once, so it has no queue and no cutover. Run ${commandFor(job.history, "work --until-done")}.`,
+      );
     return jobsBefore({ kind: "ensureFinished", name }, jobs, await jobs.all(), context.history);
   });
 }
@@ -57,7 +63,9 @@ class StagedCutover {
     const awaitCaller = async (reached: () => void, next: Promise<void>, deadline: number): Promise<void> => {
       reached();
       const timer = new AbortController();
-      await Promise.race([next, pause(deadline - performance.now(), timer.signal)]).finally(() => timer.abort());
+      await Promise.race([next, pause(wholeMs(deadline - performance.now()), timer.signal)]).finally(() =>
+        timer.abort(),
+      );
       if (performance.now() >= deadline - 1) throw outOfTime(job, budgetMs);
     };
     this.ended = methodOf(context, job).then(({ work }) =>
@@ -105,7 +113,10 @@ export function lifecycleOf(context: WorkContext, settings: WorkerSettings, name
         }),
       );
     },
-    async fence({ budgetMs = settings.cutoverMs ?? CUTOVER_MS } = {}): Promise<void> {
+    async fence(options = {}): Promise<void> {
+      checkKeys("fence", options, { budgetMs: true });
+      checkAmount("budgetMs", options.budgetMs, 1);
+      const { budgetMs = settings.cutoverMs ?? CUTOVER_MS } = options;
       if (staged !== undefined && staged.stage !== "over")
         refuse(`"${name}" is fenced already. Go on with drain() and complete().`);
       const needed = await neededFor(context, name);

@@ -6,6 +6,7 @@ import type { ForeignKeyConstraint } from "../operations/definitions";
 import type { Rebuild } from "../operations/long-work";
 import { displayName } from "../operations/values";
 import type { Shadow } from "../provider/online-access";
+import { constraintOf } from "../schema/constraint-of";
 
 /** Whether the rebuild may give a column of the table other values. */
 function mayChange({ reshape, change }: Rebuild, { columns }: KeyedTable, column: string): boolean {
@@ -55,22 +56,12 @@ async function keysInDoubt({ link }: Jobs, target: KeyedTable, work: Rebuild): P
     step.kind === "addConstraint" && step.constraint.kind === "foreignKey" ? step.constraint : [],
   );
   const [model] = await link.session.catalog.tables([work.table]);
-  const kept = (model?.constraints ?? []).flatMap(({ name, columns, references, valid }): ForeignKeyConstraint[] =>
-    references &&
-    valid &&
-    columns.some((column) => mayChange(work, target, column)) &&
-    !columns.some((column) => isDropped(work, column))
-      ? [
-          {
-            kind: "foreignKey",
-            name,
-            columns,
-            referencedTable: references.table,
-            referencedColumns: references.columns,
-          },
-        ]
-      : [],
-  );
+  const kept = (model?.constraints ?? [])
+    .filter(({ valid }) => valid)
+    .map(constraintOf)
+    .filter((constraint) => constraint.kind === "foreignKey")
+    .filter(({ columns }) => columns.some((column) => mayChange(work, target, column)))
+    .filter(({ columns }) => !columns.some((column) => isDropped(work, column)));
   return [...added, ...kept];
 }
 

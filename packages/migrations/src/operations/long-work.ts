@@ -3,7 +3,7 @@ import type { Operation, TableOperation } from "./operation";
 import type { ObjectName, Row, SqlExpression } from "./values";
 
 /** Tuning, which does not count in the checksum. */
-export interface WorkOptions {
+export interface LongWorkOptions {
   /** Rows in a batch. By default the size follows the time that batches take. */
   readonly batchSize?: number | undefined;
   /** How many key ranges can be worked on at once; 8 by default. */
@@ -17,7 +17,10 @@ export interface WorkOptions {
 }
 
 /** The limits of the numeric options, in a migration and from an operator alike. */
-export const OPTION_RANGES: Record<Exclude<keyof WorkOptions, "capture">, readonly [least: number, most: number]> = {
+export const OPTION_RANGES: Record<
+  Exclude<keyof LongWorkOptions, "capture">,
+  readonly [least: number, most: number]
+> = {
   batchSize: [1, 1_000_000],
   partitions: [1, 256],
   intervalMs: [0, 86_400_000],
@@ -44,7 +47,7 @@ export interface Backfill {
   readonly visits: "once" | "trackChanges";
   readonly change: RowChange;
   readonly where?: SqlExpression;
-  readonly options: WorkOptions;
+  readonly options: LongWorkOptions;
 }
 
 export interface Rebuild {
@@ -53,7 +56,7 @@ export interface Rebuild {
   readonly table: ObjectName;
   readonly reshape: readonly TableOperation[];
   readonly change?: Exclude<RowChange, { readonly kind: "batches" }>;
-  readonly options: WorkOptions;
+  readonly options: LongWorkOptions;
 }
 
 /** Becomes a rebuild for each table that the database shows to be concerned. */
@@ -62,7 +65,7 @@ export interface ConvertToBigint {
   readonly name: string;
   readonly table: ObjectName;
   readonly column: string;
-  readonly options: WorkOptions;
+  readonly options: LongWorkOptions;
 }
 
 export interface EnsureFinished {

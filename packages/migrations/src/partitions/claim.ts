@@ -3,10 +3,11 @@ import { FluensError } from "../errors";
 import type { Row } from "../operations/values";
 import { BlockedError } from "../provider/blocked-error";
 import type { TextRow } from "../provider/provider";
-import { waitingAtMost, type Lender, type Link } from "./link";
+import { waitingAtMost } from "../provider/waiting";
+import type { Lender, Link } from "./link";
 import { raw } from "./own-table";
 import { NEXT_EPOCH, PartitionRows } from "./tables";
-import type { ClaimOptions, Outcome } from "./types";
+import type { ClaimOptions, AttemptOutcome } from "./types";
 
 export const LEASE_MS = 10_000;
 /** A row that is locked has a live owner, or one that the server is about to end. */
@@ -61,7 +62,7 @@ export class Claim {
   /** Counts the partition's commits, which tells them apart even where two leave the same frontier. */
   commits: bigint;
   readonly #owner: string | null;
-  #last: Outcome = { status: "committed" };
+  #last: AttemptOutcome = { status: "committed" };
   /** The frontier that an attempt of unknown outcome tried to commit. */
   #unsettled: string | undefined;
 
@@ -120,7 +121,7 @@ export class Claim {
   async attempt(
     work: (link: Link, rows: PartitionRows) => Promise<Advance>,
     limits: AttemptLimits = {},
-  ): Promise<Outcome> {
+  ): Promise<AttemptOutcome> {
     // Set once all that is left is the COMMIT.
     let committing: string | undefined;
     try {
@@ -145,7 +146,7 @@ export class Claim {
       return this.#committed(committing);
     } catch (error) {
       if (committing === undefined) {
-        const aborted: Outcome = { status: "aborted", fenced: error instanceof FencedError, error };
+        const aborted: AttemptOutcome = { status: "aborted", fenced: error instanceof FencedError, error };
         // An earlier attempt that is still unsettled stays the one to ask about.
         return this.#unsettled === undefined ? (this.#last = aborted) : aborted;
       }
@@ -155,7 +156,7 @@ export class Claim {
     }
   }
 
-  #committed(frontier: string | undefined): Outcome {
+  #committed(frontier: string | undefined): AttemptOutcome {
     this.frontier = frontier;
     this.commits += 1n;
     this.#unsettled = undefined;
@@ -172,7 +173,7 @@ export class Claim {
     });
   }
 
-  async settle(): Promise<Outcome> {
+  async settle(): Promise<AttemptOutcome> {
     const last = this.#last;
     if (last.status !== "unknown" || last.fenced) return last;
     const rows = await this.#reread().catch(() => undefined);

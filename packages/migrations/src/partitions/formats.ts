@@ -1,10 +1,12 @@
 import type { Lender, Link } from "./link";
 import { OwnTable } from "./own-table";
 
+export const JOBS_TABLE = "fluens_background";
+
 /** The tables of partitions and of background work. Each pair is made together. */
 const TABLES = [
   ["fluens_partitions", "fluens_quarantine"],
-  ["fluens_background", "fluens_batches"],
+  [JOBS_TABLE, "fluens_batches"],
 ] as const;
 
 /** Rows are checked as they are read, but a command may write to a table that it has not read. So this comes first. */

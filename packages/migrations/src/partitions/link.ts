@@ -3,6 +3,7 @@ import type { BatchAccess, Fault } from "../provider/batch-access";
 import { BlockedError } from "../provider/blocked-error";
 import type { Dialect } from "../provider/dialect";
 import type { Provider, Session } from "../provider/provider";
+import { withSession } from "../provider/with-session";
 
 /** A session, with what is needed to write its SQL. */
 export interface Link {
@@ -47,21 +48,5 @@ export function sharing(link: Link): Lender {
 
 /** Connects for each piece of work, so that a lost connection is replaced and an embedded database is shared. */
 export function connecting(provider: Provider): Lender {
-  return async (work) => {
-    const session = await provider.connect();
-    try {
-      return await sharing(linkOf(session, provider.dialect))(work);
-    } finally {
-      await session.release();
-    }
-  };
-}
-
-/** Runs work whose waits for locks end in a `BlockedError` after `ms`. */
-export function waitingAtMost<Result>(
-  { session }: Pick<Link, "session">,
-  ms: number,
-  work: () => Promise<Result>,
-): Promise<Result> {
-  return session.withLockWaits?.(ms, work) ?? work();
+  return (work) => withSession(provider, (session) => sharing(linkOf(session, provider.dialect))(work));
 }

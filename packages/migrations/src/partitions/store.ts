@@ -1,5 +1,6 @@
 import { v7 as uuidV7 } from "uuid";
-import { FluensError } from "../errors";
+import { MAX_INT32 } from "../limits";
+import { checkKeys, checkWhole, refuseOption, type Keys } from "../option-checks";
 import type { Provider } from "../provider/provider";
 import { pause } from "../retry";
 import { mintSeq } from "../tables/mint-seq";
@@ -14,21 +15,18 @@ import type { ClaimOptions, OutboxMessage, PartitionClaim, PartitionStore, Parti
 export const RESERVED_PREFIX = "fluens:";
 
 const NEVER = new Date("9999-12-31T00:00:00Z");
-const MAX_COUNT = 2 ** 31 - 1;
+const CLAIM_OPTIONS: Keys<ClaimOptions> = {
+  owner: true,
+  leaseMs: true,
+  force: true,
+  initialFrontier: true,
+  signal: true,
+};
 const FORCED_CLAIM_POLL_MS = 20;
-
-function refuse(message: string): never {
-  throw new FluensError("invalid-options", message);
-}
 
 function checkName(name: unknown, what: string): void {
   if (typeof name === "string" && name !== "" && name.length <= MAX_NAME_LENGTH) return;
-  refuse(`${what} must be a string of 1 to ${MAX_NAME_LENGTH} characters, not ${String(name)}.`);
-}
-
-function checkCount(count: number, what: string): void {
-  if (Number.isInteger(count) && count >= 1 && count <= MAX_COUNT) return;
-  refuse(`${what} must be a whole number from 1 to ${MAX_COUNT}, not ${String(count)}.`);
+  refuseOption(`${what} must be a string of 1 to ${MAX_NAME_LENGTH} characters, not ${String(name)}.`);
 }
 
 async function publish(link: Link, schema: string, message: OutboxMessage): Promise<string> {
@@ -59,7 +57,7 @@ async function runWork(
   let open = true;
   // After the attempt, the session belongs to someone else.
   const whileOpen = <Result>(write: () => Promise<Result>): Promise<Result> =>
-    open ? write() : refuse("The attempt has ended. Await quarantine() and publish() inside it.");
+    open ? write() : refuseOption("The attempt has ended. Await quarantine() and publish() inside it.");
   await link.session.guardTransaction(() =>
     link.session.withKnex(async (knex) => {
       try {
@@ -74,7 +72,9 @@ async function runWork(
       }
     }),
   );
-  return typeof frontier === "string" ? { frontier } : refuse("An attempt must return the new frontier, as a string.");
+  return typeof frontier === "string"
+    ? { frontier }
+    : refuseOption("An attempt must return the new frontier, as a string.");
 }
 
 function publicClaim(claim: Claim): PartitionClaim {
@@ -104,7 +104,7 @@ async function makeOnce(link: Link, exists: () => Promise<boolean>, make: () => 
 export function createPartitionStore(provider: Provider, namespace: string): PartitionStore {
   checkName(namespace, "A namespace");
   if (namespace.startsWith(RESERVED_PREFIX))
-    refuse(`Namespaces that begin with "${RESERVED_PREFIX}" are Fluens's own.`);
+    refuseOption(`Namespaces that begin with "${RESERVED_PREFIX}" are Fluens's own.`);
   const lend = checkingFirst(connecting(provider), refuseNewerWork);
 
   function read<Item>(select: (rows: PartitionRows) => Promise<Item[]>): Promise<Item[]> {
@@ -129,7 +129,8 @@ export function createPartitionStore(provider: Provider, namespace: string): Par
   return {
     async claim(id: string, options: ClaimOptions = {}): Promise<PartitionClaim | undefined> {
       checkName(id, "A partition's id");
-      checkCount(options.leaseMs ?? LEASE_MS, '"leaseMs"');
+      checkKeys("claim", options, CLAIM_OPTIONS);
+      checkWhole("leaseMs", options.leaseMs ?? LEASE_MS, 1, MAX_INT32);
       options.signal?.throwIfAborted();
       const scope = await ensurePartition(id, options.initialFrontier);
       for (;;) {
@@ -143,7 +144,7 @@ export function createPartitionStore(provider: Provider, namespace: string): Par
     list: async () =>
       (await read((rows) => rows.list())).sort((a, b) => a.id.localeCompare(b.id, "en", { numeric: true })),
     async quarantined(limit = 1000) {
-      checkCount(limit, "The limit");
+      checkWhole("limit", limit, 1, MAX_INT32);
       return await read((rows) => rows.isolated({}, limit));
     },
   };

@@ -51,7 +51,7 @@ export interface PartitionTransaction {
 }
 
 /** With `fenced`, someone else owns the partition now, and this claim is of no more use. */
-export type Outcome =
+export type AttemptOutcome =
   | { readonly status: "committed" }
   | { readonly status: "aborted"; readonly fenced: boolean; readonly error: unknown }
   /** The reply to COMMIT was lost, and the database could not be asked. Call `settle()`. */
@@ -64,9 +64,9 @@ export interface PartitionClaim {
   /** As of the last commit that is known. */
   readonly frontier: string | undefined;
   /** Runs `work` if the epoch and the frontier are still this claim's, and commits it with the frontier that it returns. */
-  attempt(work: (transaction: PartitionTransaction) => string | Promise<string>): Promise<Outcome>;
+  attempt(work: (transaction: PartitionTransaction) => string | Promise<string>): Promise<AttemptOutcome>;
   /** Finds out what became of the last attempt, by rereading the partition. */
-  settle(): Promise<Outcome>;
+  settle(): Promise<AttemptOutcome>;
   /** Extends the lease, as each attempt does. Resolves to false if the claim is fenced. */
   renew(): Promise<boolean>;
   /** Lets another owner claim the partition at once. */

@@ -18,6 +18,9 @@ export type Fault =
 /** A row's key: the text of each of its columns, as `keyText` gives it. */
 export type Key = readonly string[];
 
+/** For each column of a key, a speller of its comparisons, where a plain `<`, `=` or `>` would not follow ORDER BY. */
+export type KeyOperators = readonly (((operator: string) => string) | undefined)[];
+
 /** Every part but `table` is SQL. */
 export interface Select {
   readonly columns: string;
@@ -63,8 +66,7 @@ export interface BatchAccess {
   keyText(column: ColumnModel): string;
   /** SQL for the value that gave this text, comparable with the column through its index. */
   keyValue(column: ColumnModel, text: string): string;
-  /** For each column of a key, a speller of its comparisons, where a plain `<`, `=` or `>` would not follow ORDER BY. */
-  keyOperators?(key: readonly ColumnModel[]): Promise<readonly (((operator: string) => string) | undefined)[]>;
+  keyOperators?(key: readonly ColumnModel[]): Promise<KeyOperators>;
   /** What `keyText` would give for a value from the application, where that is not simply `String(value)`. */
   readonly keyTextOf?: (value: string | number | bigint) => string;
   select(query: Select): string;

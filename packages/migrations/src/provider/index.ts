@@ -2,7 +2,7 @@
 
 // What a provider implements.
 export type { ProviderConventions } from "../operations/conventions";
-export type { BatchAccess, Fault, Key, Select, TransactionLimits, WriteBack } from "./batch-access";
+export type { BatchAccess, Fault, Key, KeyOperators, Select, TransactionLimits, WriteBack } from "./batch-access";
 export type {
   Commit,
   Dialect,
@@ -80,8 +80,20 @@ export { mentionFinder, partsOfTable } from "./inventory";
 // Its errors.
 export { FluensError, messageOf } from "../errors";
 export { BlockedError, describeBlocker } from "./blocked-error";
-export { connectionFailed, foreignType, leftOpen, limitedPrecision, unsupported } from "./provider-errors";
+export {
+  brokenTransaction,
+  connectionFailed,
+  foreignType,
+  leftOpen,
+  limitedPrecision,
+  TRANSACTION_OPT_OUT,
+  unsupported,
+} from "./provider-errors";
 export { driverError, StatementError } from "./statement-error";
+
+// Its connection strings and timeouts.
+export { wholeMs } from "../limits";
+export { bareConnectionString, unquoted } from "./connection-text";
 
 // Knex on its connections.
 export { createKnex, knexOver, knexTableName, lendKnex } from "./pinned-knex";

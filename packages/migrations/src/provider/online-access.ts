@@ -2,7 +2,7 @@ import type { ForeignKeyConstraint } from "../operations/definitions";
 import type { TableOperation } from "../operations/operation";
 import type { ObjectName, Row, Value } from "../operations/values";
 import type { ColumnModel } from "../schema/model";
-import type { BatchAccess, Key } from "./batch-access";
+import type { Key, KeyOperators } from "./batch-access";
 
 /** A table whose changes one job follows. */
 export interface Tracked {
@@ -16,7 +16,7 @@ export interface Tracked {
   /** The job only reads the table, so it never calls `muted`, and nothing need let a write go uncaptured. */
   readonly onlyReads?: boolean;
   /** What `BatchAccess.keyOperators` says of the key. */
-  readonly operators?: Awaited<ReturnType<NonNullable<BatchAccess["keyOperators"]>>>;
+  readonly operators?: KeyOperators;
 }
 
 /** The keys of the rows that were written since they were last visited. A key stands in it once. */

@@ -31,3 +31,27 @@ export function leftOpen(): FluensError {
     "The migration began a transaction and left it open, so that transaction was rolled back. Add the missing COMMIT.",
   );
 }
+
+/** The end of a remedy, for SQL that cannot run inside the migration's transaction. */
+export const TRANSACTION_OPT_OUT = "add `static transaction = false` to the migration";
+
+const TRANSACTION_FAULTS = {
+  committed: [
+    "The step tried to COMMIT the migration's transaction, or to BEGIN its own, so it was rolled back.",
+    `Remove its BEGIN and COMMIT, or ${TRANSACTION_OPT_OUT}.`,
+  ],
+  ended: [
+    "The step ended the migration's transaction, as ROLLBACK does.",
+    `Remove its BEGIN, COMMIT and ROLLBACK, or ${TRANSACTION_OPT_OUT}.`,
+  ],
+  caught: [
+    "A statement failed and its error was caught, so the migration's transaction cannot go on.",
+    "Let the error through, or put that statement in knex.transaction(), which makes a savepoint.",
+  ],
+} as const;
+
+/** A user's step spoiled the migration's transaction. `note` is a sentence on what that means in this database. */
+export function brokenTransaction(fault: keyof typeof TRANSACTION_FAULTS, cause?: unknown, note?: string): FluensError {
+  const [problem, remedy] = TRANSACTION_FAULTS[fault];
+  return new FluensError("migration-failed", [problem, note, remedy].filter(Boolean).join(" "), { cause });
+}

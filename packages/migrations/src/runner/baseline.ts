@@ -3,7 +3,7 @@ import { recordBaseline } from "./baseline-record";
 import { compareWithCatalog } from "./catalog-comparison";
 import { problemOf } from "./comparison";
 import type { Database } from "./database";
-import { SchemaVerificationError, type Problem } from "./errors";
+import { SchemaVerificationError, type VerificationProblem } from "./errors";
 import { foldSources, stepsOf } from "./fold-sources";
 import type { BaselineResult } from "./migrator";
 import { infoOf, toBoundary, toVersion } from "./versions";
@@ -55,7 +55,7 @@ export function baseline(database: Database, version: unknown): Promise<Baseline
     const remedy = "Make the migrations or the database match, or choose another version. Nothing was recorded.";
     const problems = differences
       .filter(({ kind }) => kind !== "extra")
-      .map(({ message }): Problem => ({ kind: "drift", message, remedy }));
+      .map(({ message }): VerificationProblem => ({ kind: "drift", message, remedy }));
     if (problems.length > 0) throw new SchemaVerificationError(problems, notCompared);
     await recordBaseline(database, history, due);
     return { recorded: due.map(infoOf), extra: differences.map(({ message }) => message), notCompared };

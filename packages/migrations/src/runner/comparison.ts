@@ -1,6 +1,6 @@
 import type { ProviderConventions } from "../operations/conventions";
 import type { MigrationSource } from "./discovery";
-import type { Problem } from "./errors";
+import type { VerificationProblem } from "./errors";
 import type { History, HistoryRow } from "./history";
 import type { MigrationInfo, MigrationState } from "./migrator";
 import { byVersion } from "./versions";
@@ -67,7 +67,7 @@ export function wasEmpty(row: HistoryRow): boolean {
 }
 
 /** Why the entry keeps this code from running on the database, if it does. */
-export function problemOf({ name, state, row }: Entry): Problem | undefined {
+export function problemOf({ name, state, row }: Entry): VerificationProblem | undefined {
   switch (state) {
     case "pending":
       return { kind: state, message: `Migration ${name} is pending.`, remedy: "Run `fluens up`." };

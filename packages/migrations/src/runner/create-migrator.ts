@@ -1,5 +1,5 @@
-import type { RunningBackground } from "../background/background";
 import type { Provider } from "../provider/provider";
+import type { RunningBackground } from "./background";
 import type { Driver } from "./commands";
 import { Database } from "./database";
 import type { MigrationStatus, Migrator } from "./migrator";
@@ -46,8 +46,7 @@ export function createMigrator(options: MigratorOptions): Migrator {
   let loaded: FluensUmzug | undefined;
   const umzug = (): FluensUmzug =>
     (loaded ??= new (require("./umzug") as typeof import("./umzug")).FluensUmzug(options));
-  let background: RunningBackground | undefined;
-  const longWork = (): typeof import("./work-context") => require("./work-context") as typeof import("./work-context");
+  let running: RunningBackground | undefined;
   const commands = (): typeof import("./commands") => require("./commands") as typeof import("./commands");
   const driver =
     (database: Database): Driver =>
@@ -88,11 +87,16 @@ export function createMigrator(options: MigratorOptions): Migrator {
       return umzug();
     },
     get background() {
-      return (background ??= longWork().backgroundOf(options));
+      running ??= (require("./background") as typeof import("./background")).backgroundOf(options);
+      return running.background;
     },
-    partitions: (namespace) => longWork().createPartitionStore(options.provider, namespace),
+    partitions: (namespace) =>
+      (require("../partitions/store") as typeof import("../partitions/store")).createPartitionStore(
+        options.provider,
+        namespace,
+      ),
     async close() {
-      await background?.stop();
+      await running?.stop();
       sharing.delete(migrator);
       if (sharing.size === 0) await options.provider.close();
     },

@@ -1,6 +1,7 @@
 import { BlockedError } from "../provider/blocked-error";
 import type { Dialect } from "../provider/dialect";
 import type { Release, Session } from "../provider/provider";
+import { withSession } from "../provider/with-session";
 import { retry } from "../retry";
 import { compare, type Entry } from "./comparison";
 import { discover, type MigrationSource } from "./discovery";
@@ -30,12 +31,7 @@ export class Database {
 
   static async use<Result>(options: MigratorOptions, work: (database: Database) => Promise<Result>): Promise<Result> {
     const sources = discover(options.migrations);
-    const session = await options.provider.connect();
-    try {
-      return await work(new Database(options, session, sources));
-    } finally {
-      await session.release();
-    }
+    return await withSession(options.provider, (session) => work(new Database(options, session, sources)));
   }
 
   readHistory(): Promise<History> {

@@ -18,7 +18,7 @@ import { Ledger } from "./ledger";
 import { fitToDatabase } from "./live-plan";
 import type { MigrationInfo } from "./migrator";
 import type { DownOptions } from "./options";
-import { recordDown, recordUp, type Recording } from "./recording";
+import { recordDown, recordUp, type RecordedMigration } from "./recording";
 import { refuseUnmet } from "./requirements";
 import type { Run } from "./run";
 import { infoOf } from "./versions";
@@ -34,7 +34,7 @@ interface Reversion {
 }
 
 /** The way to give this migration a way down, where that is more than "write a down() method". */
-function remedyFor({ source, operations }: Recording, provider: string): string | undefined {
+function remedyFor({ source, operations }: RecordedMigration, provider: string): string | undefined {
   if (/\.sql$/i.test(source.path ?? "")) return `Write its reverse in ${source.name}.down.sql.`;
   const [first] = operations;
   if (first?.kind === "code" && first.description === "up(knex)") return "Export a down(knex) function beside it.";
@@ -52,7 +52,7 @@ function reversed(operations: readonly Operation[], provider: string, remedy: ()
   }
 }
 
-async function undoWhole(up: Recording, row: HistoryRow, { conventions }: Dialect): Promise<Operation[]> {
+async function undoWhole(up: RecordedMigration, row: HistoryRow, { conventions }: Dialect): Promise<Operation[]> {
   if (up.checksum !== row.checksum) {
     throw new FluensError(
       "history-conflict",
@@ -70,7 +70,7 @@ async function undoWhole(up: Recording, row: HistoryRow, { conventions }: Dialec
 }
 
 /** Undoes the finished steps of a half-applied migration. The journal itself says how to undo the one under way. */
-function undoPart(up: Recording, journal: Journal, dialect: Dialect): Operation[] {
+function undoPart(up: RecordedMigration, journal: Journal, dialect: Dialect): Operation[] {
   if (journal.current !== undefined && journal.current.undo === undefined) {
     throw new FluensError("irreversible", "a step that cannot be undone is under way. Finish it with `fluens up`.");
   }

@@ -2,15 +2,15 @@ import { FluensError, messageOf } from "../errors";
 import { hidePasswords, StatementError } from "../provider/statement-error";
 import type { MigrationInfo } from "./migrator";
 
-export interface Problem {
+export interface VerificationProblem {
   readonly kind: "no-migrations" | "pending" | "half-applied" | "changed" | "ahead" | "messaging" | "drift";
   readonly message: string;
   readonly remedy: string;
 }
 
-export function listProblems(problems: readonly Problem[]): string {
+export function listProblems(problems: readonly VerificationProblem[]): string {
   // The differences share a remedy, which is said once.
-  const line = ({ kind, message, remedy }: Problem, index: number): string => {
+  const line = ({ kind, message, remedy }: VerificationProblem, index: number): string => {
     if (kind !== "drift") return `- ${message} ${remedy}`;
     return problems[index + 1]?.kind === kind ? `- ${message}` : `- ${message}\n${remedy}`;
   };
@@ -27,7 +27,7 @@ export class SchemaVerificationError extends FluensError {
   override name: string = "SchemaVerificationError";
 
   constructor(
-    readonly problems: readonly Problem[],
+    readonly problems: readonly VerificationProblem[],
     /** What a comparison of the schema had to leave open. */
     readonly notCompared: readonly string[] = [],
   ) {

@@ -12,7 +12,7 @@ import { yieldingToOthers } from "./lock-waits";
 import type { MigrationInfo } from "./migrator";
 import type { WorkGate } from "./work-gate";
 
-export interface Job {
+export interface Passage {
   readonly migration: MigrationInfo;
   readonly steps: readonly Step[];
   readonly transactional: boolean;
@@ -51,26 +51,26 @@ class Execution {
 
   constructor(
     private readonly database: Database,
-    private readonly job: Job,
+    private readonly passage: Passage,
     private readonly gate: WorkGate | undefined,
   ) {
-    this.#next = replay(job.journal, job.steps).next;
-    this.#finished = [...job.journal.steps];
-    this.#current = job.journal.current;
+    this.#next = replay(passage.journal, passage.steps).next;
+    this.#finished = [...passage.journal.steps];
+    this.#current = passage.journal.current;
   }
 
   get #done(): boolean {
-    return this.#next >= this.job.steps.length && this.#current === undefined;
+    return this.#next >= this.passage.steps.length && this.#current === undefined;
   }
 
   get #journal(): Journal {
-    return { ...this.job.journal, steps: this.#finished, current: this.#current };
+    return { ...this.passage.journal, steps: this.#finished, current: this.#current };
   }
 
   /** What raw SQL sets lasts to the end of its migration. Where it can, it ends before the history row is written. */
   async run(): Promise<void> {
     const { session } = this.database;
-    const { steps, transactional } = this.job;
+    const { steps, transactional } = this.passage;
     await this.#undoAbandoned();
     await this.#finishLeadingWork();
     if (!steps.some(isUserWritten)) return await this.#runAll(() => this.#runInside());
@@ -89,7 +89,7 @@ class Execution {
    */
   async #finishLeadingWork(): Promise<void> {
     const { gate } = this;
-    const remaining = this.job.steps.slice(this.#next);
+    const remaining = this.passage.steps.slice(this.#next);
     const [first] = remaining;
     await gate?.review(remaining);
     if (first !== undefined) await gate?.open(first.operation);
@@ -99,7 +99,7 @@ class Execution {
   async #undoAbandoned(): Promise<void> {
     const { session } = this.database;
     const current = this.#current;
-    const step = this.job.steps[this.#next];
+    const step = this.passage.steps[this.#next];
     if (current === undefined || (continues(current, step) && step?.kind === "action" && step.phases)) return;
     if (current.undo === undefined) {
       throw new FluensError("history-conflict", "a step has begun online, and must finish so. Restore it as it was.");
@@ -128,17 +128,17 @@ class Execution {
   }
 
   #yielding<Result>(work: () => Promise<Result>): Promise<Result> {
-    return yieldingToOthers(this.database.session, this.database.options, this.job.migration.name, work);
+    return yieldingToOthers(this.database.session, this.database.options, this.passage.migration.name, work);
   }
 
   /** For work that blocks nobody. It waits as long as it must, but may still lose a deadlock, and is then run again. */
   #patiently(work: () => Promise<void>): Promise<void> {
     const { session, options } = this.database;
-    return yieldingToOthers(session, { ...options, lockWaitMs: Infinity }, this.job.migration.name, work);
+    return yieldingToOthers(session, { ...options, lockWaitMs: Infinity }, this.passage.migration.name, work);
   }
 
   async #commit<Result>(work: () => Promise<Result>): Promise<Result> {
-    const { ledger, steps } = this.job;
+    const { ledger, steps } = this.passage;
     const operations = steps.map(({ operation }) => operation);
     const start = { next: this.#next, finished: this.#finished.length, current: this.#current };
     const attempt = async (): Promise<Result> => {
@@ -147,7 +147,7 @@ class Execution {
       this.#finished.length = start.finished;
       this.#current = start.current;
       await ledger.claim(this.#journal);
-      if (this.job.journal.direction === "down") await this.gate?.cancel();
+      if (this.passage.journal.direction === "down") await this.gate?.cancel();
       const outcome = await work();
       await ledger.save(this.#done ? undefined : this.#journal);
       return outcome;
@@ -176,8 +176,8 @@ class Execution {
 
   /** Decides the conditions on the way to the next unit. */
   async #peek(): Promise<Unit | undefined> {
-    let step = this.job.steps[this.#next];
-    for (; step?.kind === "branch"; step = this.job.steps[this.#next])
+    let step = this.passage.steps[this.#next];
+    for (; step?.kind === "branch"; step = this.passage.steps[this.#next])
       this.#finish(step, await this.database.holds(step.test));
     if (step === undefined) return undefined;
     if (this.#current === undefined && (await this.gate?.holdsBack(step.operation))) {
@@ -190,12 +190,12 @@ class Execution {
     }
     // Without a transaction for the whole, generated SQL still commits with its progress, so it runs exactly once.
     const alone = isUserWritten(step) ? "none" : "own";
-    return { step, statements: step.statements, transaction: this.job.transactional ? "shared" : alone };
+    return { step, statements: step.statements, transaction: this.passage.transactional ? "shared" : alone };
   }
 
   async #runUnit({ step, statements }: Unit): Promise<void> {
     const { session } = this.database;
-    await this.job.beforeStep?.(step);
+    await this.passage.beforeStep?.(step);
     this.running = step;
     if (isLongWork(step.operation)) await this.gate?.perform(step.operation, step.blockingAllowed);
     else if (isUserWritten(step)) await session.guardTransaction(() => runStatements(session, statements));
@@ -214,23 +214,23 @@ class Execution {
   }
 }
 
-function outcomeOfFailure({ ledger, journal }: Job): string {
+function outcomeOfFailure({ ledger, journal }: Passage): string {
   if (ledger.halfway)
     return `It stopped halfway. Fix the cause, and \`fluens ${journal.direction}\` goes on from the step that failed.`;
   return "Its transaction did not complete, so the schema and the history still agree.";
 }
 
 /** Runs one migration in one direction, with its history row. */
-export async function execute(database: Database, job: Job): Promise<void> {
-  const gate = await gateFor(database, job.migration.version, job.journal.direction, job.steps);
-  if (gate !== undefined) gate.onBreaking = job.onBreaking;
-  const execution = new Execution(database, job, gate);
+export async function execute(database: Database, passage: Passage): Promise<void> {
+  const gate = await gateFor(database, passage.migration.version, passage.journal.direction, passage.steps);
+  if (gate !== undefined) gate.onBreaking = passage.onBreaking;
+  const execution = new Execution(database, passage, gate);
   try {
     await execution.run();
   } catch (error) {
     if (error instanceof DataLossError) throw error;
     const { diagnose } = require("./diagnosis") as typeof import("./diagnosis");
-    const reason = await diagnose(database, error, execution.running, job.steps);
-    throw new MigrationFailedError(job.migration, error, outcomeOfFailure(job), reason);
+    const reason = await diagnose(database, error, execution.running, passage.steps);
+    throw new MigrationFailedError(passage.migration, error, outcomeOfFailure(passage), reason);
   }
 }

@@ -1,5 +1,5 @@
 import type { Knex } from "knex";
-import { FluensMigration, isMigrationClass, type MigrationClass } from "../dsl/migration";
+import { FluensMigration, isMigrationClass, type Direction, type MigrationClass } from "../dsl/migration";
 import { FluensError, messageOf } from "../errors";
 import { toVersion } from "./versions";
 
@@ -32,7 +32,7 @@ function argumentFor(knex: Knex, { name, path }: Origin): Knex {
 }
 
 function fromFunctions(functions: MigrationFunctions, origin: Origin): MigrationClass {
-  function step(direction: "up" | "down"): (knex: Knex) => Promise<void> {
+  function step(direction: Direction): (knex: Knex) => Promise<void> {
     async function run(knex: Knex): Promise<void> {
       try {
         await functions[direction]?.(argumentFor(knex, origin));

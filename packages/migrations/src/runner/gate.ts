@@ -1,4 +1,6 @@
+import type { Direction } from "../dsl/migration";
 import { isLongWork } from "../operations/long-work";
+import { JOBS_TABLE } from "../partitions/formats";
 import type { Step } from "../planning/plan";
 import type { Database } from "./database";
 import type { WorkGate } from "./work-gate";
@@ -9,13 +11,13 @@ const hasJobs = new WeakMap<Database, boolean>();
 export async function gateFor(
   database: Database,
   version: bigint,
-  direction: "up" | "down",
+  direction: Direction,
   steps: readonly Step[],
 ): Promise<WorkGate | undefined> {
   // Only the holder of the migration lock enqueues, so one look serves a whole run.
   const needed =
     steps.some(({ operation }) => isLongWork(operation)) ||
-    (hasJobs.get(database) ?? (await database.session.catalog.locate("fluens_background")).exists);
+    (hasJobs.get(database) ?? (await database.session.catalog.locate(JOBS_TABLE)).exists);
   hasJobs.set(database, needed);
   return needed
     ? new (require("./work-gate") as typeof import("./work-gate")).WorkGate(database, version, direction)

@@ -4,7 +4,7 @@ import { sqlExpression, type ObjectName, type Row } from "../operations/values";
 import type { SqlSyntax } from "../provider/dialect";
 import { deleteSql, insertSql, updateSql } from "../provider/sql-rows";
 import { HISTORY_FORMAT } from "./history";
-import type { Recording } from "./recording";
+import type { RecordedMigration } from "./recording";
 
 const NOW = sqlExpression([{ system: "currentDateTimeOffset" }]);
 
@@ -39,12 +39,12 @@ export function historyTableOperations({ schema, name }: ObjectName): readonly O
 }
 
 /** The columns that say which code a row stands for. */
-export function identityCells({ source, checksum, fileHash }: Recording): Row {
+export function identityCells({ source, checksum, fileHash }: RecordedMigration): Row {
   return { name: source.name, checksum, file_hash: fileHash ?? null };
 }
 
 /** A migration's row. With `progress` it is half applied. */
-export function historyCells(recording: Recording, breaking: boolean, progress?: string): Row {
+export function historyCells(recording: RecordedMigration, breaking: boolean, progress?: string): Row {
   return {
     ...identityCells(recording),
     breaking,

@@ -1,3 +1,4 @@
+import type { Direction } from "../dsl/migration";
 import { FluensError } from "../errors";
 import { checksum } from "../operations/checksum";
 import { describeOperation } from "../operations/describe";
@@ -21,7 +22,7 @@ export interface StepUnderWay {
 
 /** How far a migration of several commits has come. It is stored as JSON in the history's `progress` column. */
 export interface Journal {
-  readonly direction: "up" | "down";
+  readonly direction: Direction;
   readonly steps: readonly FinishedStep[];
   readonly current?: StepUnderWay | undefined;
   /** Going down from a half-applied migration: how far up it had come. */

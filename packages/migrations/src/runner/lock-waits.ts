@@ -1,7 +1,7 @@
 import { FluensError } from "../errors";
-import { waitingAtMost } from "../partitions/link";
 import { BlockedError } from "../provider/blocked-error";
 import type { Session } from "../provider/provider";
+import { waitingAtMost } from "../provider/waiting";
 import { retry, type LockPolicy } from "../retry";
 import type { MigratorOptions } from "./options";
 

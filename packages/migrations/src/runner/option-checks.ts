@@ -1,10 +1,8 @@
 import type { WorkerSettings, WorkOptions } from "../background/types";
-import { FluensError } from "../errors";
+import { checkAmount, checkKeys, refuseOption, type Keys } from "../option-checks";
+import type { Dialect } from "../provider/dialect";
 import { historyTableName } from "./history";
 import type { DownOptions, InspectOptions, MigratorOptions, ScriptRange, UpOptions, VerifyOptions } from "./options";
-
-/** Every key of `Options`, so that a new one cannot be forgotten here. */
-type Keys<Options> = Record<keyof Options, true>;
 
 export const MIGRATOR_OPTIONS: Keys<MigratorOptions> = {
   provider: true,
@@ -38,23 +36,6 @@ const COMMAND_OPTIONS: Record<Command, object> = {
   sql: { from: true, to: true } satisfies Keys<ScriptRange>,
 };
 
-function refuse(message: string): never {
-  throw new FluensError("invalid-options", message);
-}
-
-export function checkAmount(option: string, value: unknown, least: number): void {
-  if (value === undefined || (typeof value === "number" && value >= least)) return;
-  refuse(`"${option}" must be a number of at least ${least}, not ${JSON.stringify(value)}.`);
-}
-
-export function checkKeys(caller: string, options: unknown, known: object): void {
-  const names = Object.keys(known).join(", ");
-  if (typeof options !== "object" || options === null)
-    refuse(`${caller}() takes an object. Its options are: ${names}.`);
-  const unknown = Object.keys(options).find((key) => !Object.hasOwn(known, key));
-  if (unknown !== undefined) refuse(`"${unknown}" is not an option of ${caller}(). They are: ${names}.`);
-}
-
 /** Ignoring a mistyped option, such as Umzug's `step`, would run other migrations than were meant. */
 export function checkCommandOptions(command: Command, options: unknown): void {
   checkKeys(command, options, COMMAND_OPTIONS[command]);
@@ -69,18 +50,26 @@ export function checkWorkOptions(options: WorkOptions, caller: "background" | "w
   checkAmount("forMs", options.forMs, 0);
 }
 
+/** For what needs no database, and takes a dialect in the place of a provider. */
+export function checkOfflineOptions(caller: string, options: { readonly dialect: Dialect }, known: object): void {
+  checkKeys(caller, options, known);
+  if (typeof options.dialect?.statements !== "function")
+    refuseOption(`${caller}() needs a "dialect", such as postgresDialect.`);
+}
+
 export function checkMigratorOptions(options: MigratorOptions): void {
   const { provider, messaging, migrations = "" } = Object(options) as Partial<MigratorOptions>;
-  if (typeof provider?.connect !== "function") refuse('createMigrator needs a "provider", such as postgres(url).');
+  if (typeof provider?.connect !== "function")
+    refuseOption('createMigrator needs a "provider", such as postgres(url).');
   checkKeys("createMigrator", options, MIGRATOR_OPTIONS);
   if (messaging !== undefined && !Array.isArray(messaging?.schemas))
-    refuse('"messaging" needs a list: { schemas: ["orders"] }.');
+    refuseOption('"messaging" needs a list: { schemas: ["orders"] }.');
   if (
     typeof migrations !== "string" &&
     !Array.isArray(migrations) &&
     (migrations as URL | null)?.protocol !== "file:"
   ) {
-    refuse('"migrations" must be a folder (a path or a file URL), or a list of migration classes.');
+    refuseOption('"migrations" must be a folder (a path or a file URL), or a list of migration classes.');
   }
   checkAmount("largeTableBytes", options.largeTableBytes, 0);
   checkAmount("lockWaitMs", options.lockWaitMs, 1);

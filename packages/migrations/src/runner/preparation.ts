@@ -9,13 +9,13 @@ import type { KnownEntry } from "./comparison";
 import type { Database } from "./database";
 import { namingMigration } from "./errors";
 import { parseJournal, replay, type Journal } from "./journal";
-import { recordUp, type Recording } from "./recording";
+import { recordUp, type RecordedMigration } from "./recording";
 import { skippedSteps } from "./skipped-steps";
 
 /** A migration that is ready to be applied. */
 export interface Prepared {
   readonly entry: KnownEntry;
-  readonly recording: Recording;
+  readonly recording: RecordedMigration;
   readonly steps: readonly Step[];
 }
 

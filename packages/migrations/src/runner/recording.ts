@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
+import type { Direction } from "../dsl/migration";
 import { record } from "../dsl/record";
 import { substituteTokens } from "../dsl/tokens";
 import { FluensError, messageOf } from "../errors";
@@ -12,7 +13,7 @@ import type { MigrationSource } from "./discovery";
 import { namingMigration } from "./errors";
 
 /** What a migration's `up()` or `down()` asked for. */
-export interface Recording {
+export interface RecordedMigration {
   readonly source: MigrationSource;
   readonly operations: readonly Operation[];
   readonly checksum: string;
@@ -63,8 +64,8 @@ function withoutFluens(cause: unknown): never {
 async function recordSource(
   source: MigrationSource,
   conventions: ProviderConventions,
-  direction: "up" | "down",
-): Promise<Recording | undefined> {
+  direction: Direction,
+): Promise<RecordedMigration | undefined> {
   const Migration = await source.load().catch(withoutFluens);
   const recorded = await record(Migration, conventions, direction);
   if (recorded === undefined) return undefined;
@@ -91,10 +92,10 @@ async function recordSource(
   };
 }
 
-const recordedUps = new WeakMap<MigrationSource, Recording>();
+const recordedUps = new WeakMap<MigrationSource, RecordedMigration>();
 
 /** Loads a migration and records its `up()`, once for each time that it was discovered. */
-export async function recordUp(source: MigrationSource, conventions: ProviderConventions): Promise<Recording> {
+export async function recordUp(source: MigrationSource, conventions: ProviderConventions): Promise<RecordedMigration> {
   const recording =
     recordedUps.get(source) ?? (await namingMigration(source.name, () => recordSource(source, conventions, "up")));
   if (recording === undefined)
@@ -104,6 +105,9 @@ export async function recordUp(source: MigrationSource, conventions: ProviderCon
 }
 
 /** `undefined` where the migration has no `down()`. */
-export function recordDown(source: MigrationSource, conventions: ProviderConventions): Promise<Recording | undefined> {
+export function recordDown(
+  source: MigrationSource,
+  conventions: ProviderConventions,
+): Promise<RecordedMigration | undefined> {
   return namingMigration(source.name, () => recordSource(source, conventions, "down"));
 }

@@ -1,9 +1,10 @@
+import type { Direction } from "../dsl/migration";
 import type { MigrationSource } from "./discovery";
 import type { MigrationInfo } from "./migrator";
 
 /** Migrations that are planned and checked, for Umzug to go through one by one. */
 export interface Run {
-  readonly direction: "up" | "down";
+  readonly direction: Direction;
   readonly sources: readonly MigrationSource[];
   /** Sends the first migrations on their way, if they can travel together. */
   headStart?(): void;

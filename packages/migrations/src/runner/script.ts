@@ -1,6 +1,7 @@
 import { FluensError } from "../errors";
 import { Lineage } from "../operations/lineage";
 import { sqlExpression, type ObjectName } from "../operations/values";
+import type { Keys } from "../option-checks";
 import { cannotBeScripted, plan, type ActionStep, type Step } from "../planning/plan";
 import type { Dialect, Rehearsal, Statement } from "../provider/dialect";
 import type { Session } from "../provider/provider";
@@ -13,6 +14,7 @@ import { isOneTransaction } from "./execution";
 import { historyTableName } from "./history";
 import { historyCells, historyTableOperations, HistoryWriter } from "./history-writer";
 import { fitToDatabase } from "./live-plan";
+import { checkOfflineOptions } from "./option-checks";
 import type { MigrationsOption, ScriptRange } from "./options";
 import { isBreaking, liveColumns, prepare, upJournal, type Prepared } from "./preparation";
 import { rehearsed } from "./rehearse";
@@ -25,6 +27,8 @@ export interface ScriptOptions extends ScriptRange {
   readonly migrations?: MigrationsOption | undefined;
   readonly name?: string | undefined;
 }
+
+const OPTIONS: Keys<ScriptOptions> = { dialect: true, migrations: true, name: true, from: true, to: true };
 
 function texts(statements: readonly Statement[]): string[] {
   return statements.map((statement) => {
@@ -183,7 +187,9 @@ async function scriptRange(
 }
 
 /** The migrations as a script for the database's own client, history rows included. It needs no database. */
-export async function scriptMigrations({ dialect, migrations, name, ...range }: ScriptOptions): Promise<string> {
+export async function scriptMigrations(options: ScriptOptions): Promise<string> {
+  checkOfflineOptions("scriptMigrations", options, OPTIONS);
+  const { dialect, migrations, name, ...range } = options;
   return await scriptRange(dialect, { name: historyTableName(name) }, discover(migrations), range);
 }
 

@@ -1,6 +1,7 @@
 import { FluensError } from "../errors";
-import { waitingAtMost } from "../partitions/link";
+import { checkKeys } from "../option-checks";
 import { BlockedError } from "../provider/blocked-error";
+import { waitingAtMost } from "../provider/waiting";
 import { recordBaseline } from "./baseline-record";
 import type { KnownEntry } from "./comparison";
 import type { Database } from "./database";
@@ -8,7 +9,6 @@ import type { MigrationSource } from "./discovery";
 import { digitsOf, withoutExtension } from "./file-names";
 import { DEFAULT_TABLES, findForeignHistory } from "./foreign-history";
 import type { BaselineResult } from "./migrator";
-import { checkKeys } from "./option-checks";
 import type { TakeOverOptions } from "./options";
 import { infoOf } from "./versions";
 

@@ -48,10 +48,11 @@ function choose(
 
 /** An Umzug whose commands hold the database's lock, and whose migrations commit with their history rows. */
 export class FluensUmzug extends Umzug {
+  readonly #settings: MigratorOptions;
   /** Set while the lock is held, so there is one at most. */
   #active: { readonly database: Database; readonly run: Run } | undefined;
 
-  constructor(private readonly settings: MigratorOptions) {
+  constructor(settings: MigratorOptions) {
     super({
       logger: settings.logger,
       migrations: () => this.#runnable(),
@@ -62,6 +63,7 @@ export class FluensUmzug extends Umzug {
         unlogMigration: () => (this.#active === undefined ? refuseDirectCall() : Promise.resolve()),
       },
     });
+    this.#settings = settings;
   }
 
   override up(options: MigrateUpOptions = {}): Promise<MigrationMeta[]> {
@@ -84,7 +86,7 @@ export class FluensUmzug extends Umzug {
   }
 
   async #direct(command: (database: Database) => Promise<Run>): Promise<MigrationMeta[]> {
-    const { sources, performed } = await Database.use(this.settings, command);
+    const { sources, performed } = await Database.use(this.#settings, command);
     const versions = new Set(performed.map(({ version }) => version));
     return sources.filter(({ version }) => versions.has(version)).map(({ name, path }) => ({ name, path }));
   }
@@ -102,7 +104,7 @@ export class FluensUmzug extends Umzug {
   #runnable(): RunnableMigration<object>[] {
     const { database, run } = this.#active ?? {};
     const positions = new Map(run?.sources.map((source, index) => [source, index]));
-    return (database?.sources ?? discover(this.settings.migrations)).map((source) => {
+    return (database?.sources ?? discover(this.#settings.migrations)).map((source) => {
       const index = positions.get(source);
       // A `migrating` listener expects to run before its migration, and may veto it by throwing.
       const perform = (): Promise<void> =>
@@ -115,7 +117,7 @@ export class FluensUmzug extends Umzug {
 
   async #executedNames(): Promise<string[]> {
     // A listener that asks in the middle of a run must not wait for a second connection.
-    const survey = this.#active?.database.survey() ?? Database.use(this.settings, (database) => database.survey());
+    const survey = this.#active?.database.survey() ?? Database.use(this.#settings, (database) => database.survey());
     return (await survey).entries.filter((entry) => !isUnfinished(entry)).map(({ name }) => name);
   }
 }

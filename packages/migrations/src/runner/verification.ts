@@ -2,13 +2,13 @@ import { displayName } from "../operations/values";
 import type { Catalog } from "../provider/provider";
 import { problemOf, type Entry } from "./comparison";
 import type { Database } from "./database";
-import { SchemaVerificationError, type Problem } from "./errors";
+import { SchemaVerificationError, type VerificationProblem } from "./errors";
 import type { VerifyResult } from "./migrator";
 import type { MessagingOptions, VerifyOptions } from "./options";
 
 const DRIFT_REMEDY = "Undo what was changed by hand, or state it in a new migration, under ifMissing or ifExists.";
 
-const NO_MIGRATIONS: Problem = {
+const NO_MIGRATIONS: VerificationProblem = {
   kind: "no-migrations",
   message: "There are no migrations to compare the database with.",
   remedy: 'Check "migrations" (--dir), and that the build ships the files.',
@@ -16,13 +16,13 @@ const NO_MIGRATIONS: Problem = {
 
 async function messagingProblems(
   catalog: Catalog,
-  { schemas, sharedSchema = "shared" }: MessagingOptions,
-): Promise<Problem[]> {
+  { schemas, sharedSchema }: MessagingOptions,
+): Promise<VerificationProblem[]> {
   const { messagingShapes } = require("../tables/shapes") as typeof import("../tables/shapes");
   const shapes = messagingShapes(schemas, sharedSchema);
   const models = await catalog.tables(shapes.map(({ table }) => table));
-  return shapes.flatMap(({ table, columns, optional, createCall, upgrades }, index): Problem[] => {
-    const problem = (fault: string, remedy: string): Problem => ({
+  return shapes.flatMap(({ table, columns, optional, createCall, upgrades }, index): VerificationProblem[] => {
+    const problem = (fault: string, remedy: string): VerificationProblem => ({
       kind: "messaging",
       message: `Table ${displayName(table)} ${fault}.`,
       remedy,
@@ -45,7 +45,7 @@ async function messagingProblems(
 }
 
 /** Where all is pending, the host may be looking in the wrong place: another role can have another default schema. */
-async function historyProblems(database: Database, entries: readonly Entry[]): Promise<Problem[]> {
+async function historyProblems(database: Database, entries: readonly Entry[]): Promise<VerificationProblem[]> {
   const problems = entries.flatMap((entry) => problemOf(entry) ?? []);
   const last = problems.at(-1);
   if (last === undefined || entries.some(({ row }) => row !== undefined)) return problems;
@@ -66,7 +66,7 @@ export async function verify(database: Database, { loadAll, drift }: VerifyOptio
     ...(database.sources.length === 0 ? [NO_MIGRATIONS] : []),
     ...(await historyProblems(database, entries)),
     ...(messaging === undefined ? [] : await messagingProblems(database.session.catalog, messaging)),
-    ...differences.map(({ message }): Problem => ({ kind: "drift", message, remedy: DRIFT_REMEDY })),
+    ...differences.map(({ message }): VerificationProblem => ({ kind: "drift", message, remedy: DRIFT_REMEDY })),
   ];
   for (const line of notCompared)
     database.options.logger?.warn({ event: "not-compared", message: `Not compared: ${line}` });

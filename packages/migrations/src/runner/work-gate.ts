@@ -3,6 +3,7 @@ import { applyWhileReverting, enqueue } from "../background/enqueue";
 import { jobsBefore, membersOf, methodOf, refuseObstacles } from "../background/finishing";
 import { isOpen, Jobs, unknownJob, type Job } from "../background/jobs";
 import { removeTraces } from "../background/tracking";
+import type { Direction } from "../dsl/migration";
 import { FluensError } from "../errors";
 import { Completion } from "../online/completion";
 import { enqueueTracked } from "../online/enqueue";
@@ -35,7 +36,7 @@ export class WorkGate {
   constructor(
     private readonly database: Database,
     private readonly version: bigint,
-    private readonly direction: "up" | "down",
+    private readonly direction: Direction,
   ) {
     const { options, session, dialect, sources } = database;
     this.#link = linkOf(session, dialect);

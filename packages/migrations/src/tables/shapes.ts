@@ -27,7 +27,7 @@ function columnNames(table: MessagingTable): readonly string[] {
 }
 
 /** The tables that an application with these module schemas must have. */
-export function messagingShapes(schemas: readonly string[], sharedSchema: string): MessagingShape[] {
+export function messagingShapes(schemas: readonly string[], sharedSchema: string = SHARED_SCHEMA): MessagingShape[] {
   const modules = [...new Set(schemas)];
   const shape = (table: MessagingTable, schema: string, defaultSchema?: string): MessagingShape => ({
     table: { schema, name: table.name },

@@ -1,10 +1,11 @@
 import { providerForUrl } from "../cli/databases";
 import { FluensError } from "../errors";
+import { checkKeys } from "../option-checks";
 import type { Provider } from "../provider/provider";
 import type { ScratchDatabase, Template } from "../provider/scratch";
 import { discover, type MigrationSource } from "../runner/discovery";
 import type { Migrator } from "../runner/migrator";
-import { checkKeys, checkMigratorOptions, MIGRATOR_OPTIONS } from "../runner/option-checks";
+import { checkMigratorOptions, MIGRATOR_OPTIONS } from "../runner/option-checks";
 import type { MigratorOptions } from "../runner/options";
 
 /** A migrator's options. The `provider` or `url` only says where to make databases: its own is never changed. */

@@ -1,5 +1,6 @@
 import { FluensError, messageOf } from "../errors";
 import type { Provider } from "../provider/provider";
+import { withSession } from "../provider/with-session";
 import { createMigrator } from "../runner/create-migrator";
 import type { MigrationInfo, Migrator } from "../runner/migrator";
 import type { Version } from "../runner/options";
@@ -26,9 +27,8 @@ type Outcome =
   | { readonly kind: "irreversible"; readonly reason: string }
   | { readonly kind: "faulty"; readonly faults: readonly string[] };
 
-async function readSchema(provider: Provider): Promise<SchemaModel> {
-  const session = await provider.connect();
-  return await session.catalog.schema().finally(() => session.release());
+function readSchema(provider: Provider): Promise<SchemaModel> {
+  return withSession(provider, ({ catalog }) => catalog.schema());
 }
 
 /** Applies a migration, reverts it and applies it again. Unless it is faulty, it ends up applied. */

@@ -1,11 +1,12 @@
-import type { Constraint, IndexDefinition } from "../operations/definitions";
+import type { IndexDefinition } from "../operations/definitions";
 import { nameKey, sqlExpression, type SqlExpression } from "../operations/values";
 import type { Dialect } from "../provider/dialect";
+import { constraintOf } from "../schema/constraint-of";
 import { diffSchemas } from "../schema/diff";
 import type { Difference } from "../schema/difference";
 import { Doubts } from "../schema/doubts";
 import type { ExpectedColumn, ExpectedSchema } from "../schema/expected";
-import type { ColumnModel, ConstraintModel, IndexModel, SchemaModel } from "../schema/model";
+import type { ColumnModel, IndexModel, SchemaModel } from "../schema/model";
 import { sameSqlText } from "../schema/sql-text";
 
 function raw(text: string): SqlExpression {
@@ -21,13 +22,6 @@ function expectedColumn({ identity, computed, ...column }: ColumnModel): Expecte
     identity: identity && (identity === "always" ? { always: true } : {}),
     computed: computed && { expression: raw(computed.expression), ...(computed.stored && { stored: true }) },
   };
-}
-
-function expectedConstraint({ kind, name, columns, expression = "", references }: ConstraintModel): Constraint {
-  if (kind === "primaryKey" || kind === "unique") return { kind, name, columns };
-  if (references === undefined) return { kind: "check", name, expression: raw(expression) };
-  const { table: referencedTable, columns: referencedColumns, onDelete, onUpdate } = references;
-  return { kind: "foreignKey", name, columns, referencedTable, referencedColumns, onDelete, onUpdate };
 }
 
 function expectedIndex({ name, keys, unique, nullsNotDistinct, include, filter, method }: IndexModel): IndexDefinition {
@@ -57,7 +51,7 @@ function asExpected({ tables, sequences, views }: SchemaModel): ExpectedSchema {
       since: 0,
       made: true,
       columns: byName(columns.map(expectedColumn)),
-      constraints: byName(constraints.map(expectedConstraint)),
+      constraints: byName(constraints.map(constraintOf)),
       indexes: byName(indexes.map(expectedIndex)),
     })),
     sequences: sequences.map(({ sequence, startWith, incrementBy, minValue, maxValue, cycle }) => ({

@@ -1,3 +1,4 @@
+import { commandFor } from "../../background/commands";
 import type { BackgroundState, BackgroundStatus } from "../../background/types";
 import type { Migrator } from "../../runner/migrator";
 import { printable } from "../printable";
@@ -25,7 +26,7 @@ export function unfinishedLines(unfinished: readonly BackgroundStatus[], history
   const steps = unfinished.map(({ state, name, message }) => {
     if (message !== undefined) return printable(message);
     const command = NEXT_STEP[state] === undefined ? "work --until-done" : `background ${NEXT_STEP[state]} ${name}`;
-    return printable(`Run \`fluens ${command}${history ? ` --name ${history}` : ""}\`.`);
+    return printable(`Run ${commandFor(history, command)}.`);
   });
   return ["", "Unfinished background migrations:", ...listLines(unfinished), ...new Set(steps)];
 }

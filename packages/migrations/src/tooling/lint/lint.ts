@@ -1,6 +1,6 @@
-import { FluensError } from "../../errors";
+import type { Keys } from "../../option-checks";
 import { discover } from "../../runner/discovery";
-import { checkKeys } from "../../runner/option-checks";
+import { checkOfflineOptions } from "../../runner/option-checks";
 import { prepare } from "../../runner/preparation";
 import { infoOf, toBoundary } from "../../runner/versions";
 import { SchemaFold } from "../../schema/fold";
@@ -8,13 +8,11 @@ import { MigrationLint, type LintedHistory } from "./migration";
 import type { LintOptions, LintReport } from "./report";
 import { FoldedSchema } from "./schema";
 
-const OPTIONS: Record<keyof LintOptions, true> = { dialect: true, migrations: true, from: true };
+const OPTIONS: Keys<LintOptions> = { dialect: true, migrations: true, from: true };
 
 export async function lintMigrations(options: LintOptions): Promise<LintReport> {
-  checkKeys("lintMigrations", options, OPTIONS);
+  checkOfflineOptions("lintMigrations", options, OPTIONS);
   const { dialect, migrations, from } = options;
-  if (typeof dialect?.statements !== "function")
-    throw new FluensError("invalid-options", 'lintMigrations() needs a "dialect", such as postgresDialect.');
   const sources = discover(migrations);
   const exempt = toBoundary(from, "from", sources) ?? 0n;
   const checked = new Set(sources.filter(({ version }) => exempt === 0n || version > exempt));

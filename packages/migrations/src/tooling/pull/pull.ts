@@ -1,7 +1,8 @@
 import { FluensError } from "../../errors";
 import type { Dialect } from "../../provider/dialect";
 import type { Definition, Inventory } from "../../provider/inventory";
-import type { Provider } from "../../provider/provider";
+import type { Provider, Session } from "../../provider/provider";
+import { withSession } from "../../provider/with-session";
 import { Ordering, type Group } from "./order";
 import { statementSource } from "./statements";
 import { TableChain } from "./table";
@@ -28,22 +29,17 @@ function groupSource(dialect: Dialect, group: Group): string[] {
   return [table.source(), ...alone(rest)];
 }
 
-async function readInventory(provider: Provider): Promise<Inventory> {
-  const session = await provider.connect();
-  try {
-    if (session.catalog.inventory) return await session.catalog.inventory();
-    throw new FluensError(
-      "unsupported",
-      "This provider cannot list its database's objects. Write the first migration by hand.",
-    );
-  } finally {
-    await session.release();
-  }
+async function readInventory({ catalog }: Session): Promise<Inventory> {
+  if (catalog.inventory) return await catalog.inventory();
+  throw new FluensError(
+    "unsupported",
+    "This provider cannot list its database's objects. Write the first migration by hand.",
+  );
 }
 
 /** Reads the schema, which needs read access only. */
 export async function pullSchema(provider: Provider): Promise<PulledSchema> {
-  const { pieces, omissions } = await readInventory(provider);
+  const { pieces, omissions } = await withSession(provider, readInventory);
   const { groups, hasCycle } = new Ordering(pieces);
   const blocks = groups.map((group) => `    ${groupSource(provider.dialect, group).join("\n    ")}`);
   const isLong = (block: string | undefined): boolean => block?.includes("\n") === true;
