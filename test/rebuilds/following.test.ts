@@ -1,3 +1,4 @@
+import { sql } from "@fluens/migrations";
 import type { Body } from "../runner/fixtures";
 import { waitFor } from "../support/processes";
 import { caughtUp, declared, describeOnline, finishing, labelling, running } from "./fixtures";
@@ -85,3 +86,22 @@ describeOnline(
   },
   ["postgres"],
 );
+
+describeOnline((target) => {
+  test("two tracked backfills that never come to rest can still be finished", async () => {
+    const both: Body = (m) => {
+      const tracked = (name: string) => m.backfill(name).onTable("items").trackChanges();
+      tracked("job").set({ a: sql`random()` });
+      tracked("other").inBatches(({ knex, batch }) => batch.update({ b: knex.raw("random()") }));
+    };
+    const items = running(
+      "CREATE TABLE items (id int PRIMARY KEY, a float, b float)",
+      "INSERT INTO items (id) VALUES (1)",
+    );
+    const finishingOther: Body = (m) => m.ensureFinished("other");
+    const { background, migrator, rows } = await declared(target, [items, both, finishingOther, finishing]);
+    await migrator.up();
+    expect((await background.list()).map(({ state }) => state)).toEqual(["finished", "finished"]);
+    expect(await rows("id, id", "items WHERE a IS NOT NULL AND b IS NOT NULL")).toEqual(["1"]);
+  });
+});
