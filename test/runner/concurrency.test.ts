@@ -29,6 +29,7 @@ const dyingHost = (providerSource: string) => `
     return new Proxy(session, {
       get(_, key) {
         if (typeof session[key] !== "function") return session[key];
+        if (key === "batchAccess") return () => session.batchAccess();
         if (key === "transaction") return (work) => session.transaction(() => work().finally(count)).finally(dieIfDue);
         return (...args) => {
           if (key === "execute" || key === "commitEach") count();
