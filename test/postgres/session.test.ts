@@ -131,7 +131,7 @@ test("one session holds the lock at a time, past the database's timeouts and wit
 test("a dropped connection fails the migration, and the provider goes on", async () => {
   const db = await server();
   const killed = db.apply((m) => m.execute.withConnection(() => db.query(`SELECT pg_terminate_backend(pid) ${OURS}`)));
-  await expect(killed).rejects.toThrow(/terminat|connection/i);
+  await expect(killed).rejects.toThrow(/terminat|connection|ECONNRESET|EPIPE/i);
   await waitFor(async () => (await db.values(`SELECT 1 ${OURS}`)).length === 0);
   await db.apply((m) => m.execute.sql("CREATE TABLE t ()"));
   expect(await describeCatalog(db)).toEqual(["table public.t"]);
