@@ -132,6 +132,13 @@ export class SqliteSession implements Session {
     });
   }
 
+  /** They share one commit, since each would wait for the disk. */
+  commitEach(transactions: readonly (readonly string[])[]): Promise<void> {
+    return this.transaction(async () => {
+      for (const sql of transactions.flat()) await this.send(sql);
+    });
+  }
+
   async guardTransaction(work: () => Promise<void>): Promise<void> {
     if (!this.#inOwnTransaction || this.#held === undefined) return await work();
     this.#guard = new TransactionGuard(this.#held.database);

@@ -24,15 +24,21 @@ function isEnumCheck({ kind, name }: Clause): boolean {
   return kind === "check" && name !== undefined && name.startsWith("ck_") && name.endsWith(ENUM_CHECK_SUFFIX);
 }
 
+/** SQLite's own ADD COLUMN, where that can give the rows their values. */
+export function addColumnSql({ table, column, existingRows }: AddColumn, text: ColumnText): string | undefined {
+  const computesDefault = clauseOf(text, "default")?.sql.startsWith("DEFAULT (");
+  if (existingRows !== undefined || column.identity || column.computed?.stored || computesDefault) return undefined;
+  return `ALTER TABLE ${syntax.objectName(table)} ADD COLUMN ${columnSql(text)}`;
+}
+
 export async function addColumn(session: Session, operation: AddColumn): Promise<void> {
-  const { identity, computed } = operation.column;
+  const { identity } = operation.column;
   const { existingRows } = operation;
   const table = await openTable(session, operation.table);
   const column = appendColumn(operation.table, table.text, operation.column);
   if (identity) setIdentity(table.text, column, identity);
-  const computesDefault = clauseOf(column, "default")?.sql.startsWith("DEFAULT (");
-  if (existingRows === undefined && !identity && !computed?.stored && !computesDefault)
-    return session.execute(`ALTER TABLE ${identifier(table.name)} ADD COLUMN ${columnSql(column)}`);
+  const sql = addColumnSql(operation, column);
+  if (sql !== undefined) return session.execute(sql);
   const sources = new Map(existingRows === undefined ? [] : [[column, valueSql(syntax, existingRows)]]);
   await rebuild(session, table, { sources, seed: identity?.seed });
 }

@@ -3,7 +3,7 @@ import type { AddColumn, AlterColumn, GeneratedOperation, Session, Statement } f
 import { SCHEMA_MARK } from "../introspection/exists";
 import { identifier, syntax, textLiteral } from "../quoting";
 import { columnType } from "../types";
-import { addColumn, alterColumn, dropColumn, renameColumn } from "./columns";
+import { addColumn, addColumnSql, alterColumn, dropColumn, renameColumn } from "./columns";
 import { addConstraint, dropConstraint, renameConstraint } from "./constraints";
 import { appendColumn, checkIdentity, constraintClause, emptyTable } from "./definitions";
 import { createIndexSql, dropIndex, renameIndex } from "./indexes";
@@ -14,14 +14,14 @@ import { createView, dropView } from "./views";
 function procedure<Own extends GeneratedOperation>(
   operation: Own,
   run: (session: Session, operation: Own) => Promise<void>,
+  onNewTable?: string,
 ): Statement[] {
-  return [{ description: describeOperation(operation), run: (session) => run(session, operation) }];
+  return [{ description: describeOperation(operation), run: (session) => run(session, operation), onNewTable }];
 }
 
 /** Spells what can be spelled without the table, so that what SQLite lacks is refused before anything runs. */
 function checkColumn(operation: AddColumn | AlterColumn): void {
   const stated = operation.kind === "addColumn" ? operation.column : { ...operation.change, name: operation.column };
-  if (operation.kind === "addColumn") appendColumn(operation.table, emptyTable(), operation.column);
   const type = stated.type && columnType(stated.type);
   if (stated.identity) checkIdentity(stated.name, stated.identity, type);
   for (const value of [stated.default, operation.existingRows]) valueSql(syntax, value ?? null);
@@ -45,9 +45,11 @@ export function statements(operation: GeneratedOperation): Statement[] {
       return procedure(operation, moveTable);
     case "describeTable":
       return procedure(operation, describeTable);
-    case "addColumn":
+    case "addColumn": {
+      const column = appendColumn(operation.table, emptyTable(), operation.column);
       checkColumn(operation);
-      return procedure(operation, addColumn);
+      return procedure(operation, addColumn, addColumnSql(operation, column));
+    }
     case "alterColumn":
       checkColumn(operation);
       return procedure(operation, alterColumn);

@@ -41,8 +41,9 @@ export function sqlOnNewTables(steps: readonly Step[], run: Lineage): string[] |
     eligible &&= step.phases === undefined && (lockedTables(step)?.every(isNew) ?? false);
     run.follow(operation, step.conditional);
     for (const statement of step.statements) {
-      if (typeof statement === "string") statements.push(statement);
-      else eligible = false;
+      const sql = typeof statement === "string" ? statement : statement.onNewTable;
+      if (sql === undefined) eligible = false;
+      else statements.push(sql);
     }
   }
   return eligible ? statements : undefined;

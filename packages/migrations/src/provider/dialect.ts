@@ -21,6 +21,8 @@ export interface SqlSyntax {
 export interface Procedure {
   readonly description: string;
   run(session: Session): Promise<void>;
+  /** What it comes to on a table that Fluens has just made, where that is known without asking the database. */
+  readonly onNewTable?: string | undefined;
   /** Finished lines of a script that do the same. It only reads `live`, on which the earlier steps have not run. */
   preview?(live: Session | undefined): Promise<readonly string[]>;
 }

@@ -76,7 +76,7 @@ export interface Session {
    * loses a deadlock, it rejects with a `BlockedError`. With `Infinity`, no timeout of the server cuts it short either.
    */
   withLockWaits?<Result>(ms: number, work: () => Promise<Result>): Promise<Result>;
-  /** Sends several transactions in one message. On an error any number of the first ones may have committed. */
+  /** Commits several transactions at the cost of about one. On an error any number of the first ones may have committed. */
   commitEach?(transactions: readonly (readonly string[])[]): Promise<void>;
   /** Runs a user's SQL or code, and rejects if that ended or spoiled the transaction that was open around it. */
   guardTransaction(work: () => Promise<void>): Promise<void>;
