@@ -16,7 +16,8 @@ async function dump(url: string) {
   const program = path.join(programDir({ ...postgresPrograms, programs: ["pg_dump"] }), "pg_dump");
   const { code, stdout } = await startProcess(program, ["--schema-only", "--exclude-table=fluens_*", url]).done;
   expect(code).toBe(0);
-  return stdout.replace(/^\\(un)?restrict .*/gm, "");
+  // PostgreSQL 18 names each NOT NULL, and a pull does not keep those names.
+  return stdout.replace(/^\\(un)?restrict .*/gm, "").replace(/(?<=\S) CONSTRAINT \w+ NOT NULL/g, " NOT NULL");
 }
 
 function project(files: Record<string, string> = {}) {

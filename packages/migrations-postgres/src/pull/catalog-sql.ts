@@ -47,6 +47,7 @@ export interface RelationRow {
 interface ColumnRow {
   readonly name: string;
   readonly local: boolean;
+  readonly inheritsNotNull: boolean;
   readonly defaultId?: string;
   /** Present where the search path does not find the collation. */
   readonly collation?: string;
@@ -81,6 +82,8 @@ export interface SequenceRow extends Record<"type" | "start" | "increment" | "mi
 }
 
 const COLUMNS = `SELECT attname AS name, attislocal AS local,
+    EXISTS (SELECT FROM pg_inherits JOIN pg_attribute parent ON parent.attrelid = inhparent
+      WHERE inhrelid = relation.oid AND parent.attname = pg_attribute.attname AND parent.attnotnull) AS "inheritsNotNull",
     (SELECT ${idSql("pg_attrdef", "oid")} FROM pg_attrdef WHERE adrelid = attrelid AND adnum = attnum) AS "defaultId",
     CASE WHEN attcollation <> 0 AND NOT pg_collation_is_visible(attcollation) THEN attcollation::regcollation::text END AS collation
   FROM pg_attribute WHERE attrelid = relation.oid AND attnum > 0 AND NOT attisdropped`;

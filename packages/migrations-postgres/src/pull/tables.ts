@@ -48,6 +48,7 @@ function tableDefinition({ relation, model }: Table, columns: readonly PulledCol
   if (!unlogged && !partitionKey && !inherits && columns.length > 0)
     return { kind: "table", table, columns, description: model.description };
   const inherited = new Set(relation.columns?.flatMap(({ name, local }) => (inherits && !local ? name : [])));
+  const required = new Set(relation.columns?.flatMap(({ name, inheritsNotNull }) => (inheritsNotNull ? name : [])));
   const create = clauses(
     createTableSql(syntax, table, columns.filter(({ name }) => !inherited.has(name)).map(rawColumn)),
     inherits && `INHERITS (${parents.map(({ sql }) => sql).join(", ")})`,
@@ -56,7 +57,9 @@ function tableDefinition({ relation, model }: Table, columns: readonly PulledCol
   const statements = [
     unlogged ? create.replace("CREATE", "CREATE UNLOGGED") : create,
     ...columns.flatMap(({ name, nullable }) =>
-      inherited.has(name) && !nullable ? alterColumnSql({ table, column: name }, "SET NOT NULL") : [],
+      inherited.has(name) && !nullable && !required.has(name)
+        ? alterColumnSql({ table, column: name }, "SET NOT NULL")
+        : [],
     ),
     ...tableComment(table, model.description),
     ...columns.flatMap(({ name, description }) => columnComment({ table, column: name }, description)),
