@@ -1,6 +1,16 @@
 import { scriptMigrations } from "@fluens/migrations";
 import { describeEachProvider, type TargetDatabase } from "../support/targets";
-import { addTable, creating, expectRefusal, historyOf, migration, migratorOn, statesOf, userTables } from "./fixtures";
+import {
+  addTable,
+  creating,
+  expectRefusal,
+  historyOf,
+  migration,
+  migratorOn,
+  numbers,
+  statesOf,
+  userTables,
+} from "./fixtures";
 
 const migrations = [
   migration(1, (m) => {
@@ -19,6 +29,12 @@ const migrations = [
   migration(4, (m) => m.rename.column("rank").onTable("notes").to("place")),
 ];
 
+const dropping = (version: number, table: string) =>
+  migration(version, (m) => {
+    m.execute.sql("DELETE FROM t1");
+    m.ifExists({ table }, () => void m.delete.table(table));
+  });
+
 async function stateOf(db: TargetDatabase) {
   return {
     schema: await db.describe(),
@@ -31,6 +47,18 @@ async function stateOf(db: TargetDatabase) {
 
 describeEachProvider((target) => {
   const { dialect } = target;
+
+  test("a step inside a condition makes its migration breaking only if it is reached", async () => {
+    const history = [creating(1), creating(2), dropping(3, "nowhere"), dropping(4, "t2")];
+    const [run, scripted] = [await target.createDatabase(), await target.createDatabase()];
+    await migratorOn(run, history).up();
+    await scripted.runScript(await scriptMigrations({ dialect, migrations: history }));
+
+    for (const db of [run, scripted]) {
+      const flags = await numbers(db, "SELECT CAST(breaking AS int) FROM fluens_migrations ORDER BY version");
+      expect(flags).toEqual([0, 0, 0, 1]);
+    }
+  });
 
   test("a script gives the same schema, rows and history as the runner", async () => {
     const [run, whole, inParts] = [

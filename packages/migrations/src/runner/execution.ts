@@ -21,7 +21,7 @@ export interface Passage {
   readonly ledger: Ledger;
   /** Called when it turns out that the migration makes a breaking rebuild visible. */
   readonly onBreaking?: () => void;
-  readonly beforeStep?: (step: ActionStep) => Promise<void>;
+  readonly beforeStep?: (step: ActionStep) => Promise<void> | void;
 }
 
 /** Raw SQL outside a transaction is safe to send again only if it is atomic, and some of it must not be cut short. */

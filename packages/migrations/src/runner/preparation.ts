@@ -1,4 +1,5 @@
 import { FluensError } from "../errors";
+import type { Operation } from "../operations/operation";
 import { altersColumns, breakages } from "../planning/breaking";
 import { learnColumns } from "../planning/catalog-columns";
 import { plan, type Step } from "../planning/plan";
@@ -6,11 +7,9 @@ import type { Dialect } from "../provider/dialect";
 import type { Session } from "../provider/provider";
 import { SchemaFold } from "../schema/fold";
 import type { KnownEntry } from "./comparison";
-import type { Database } from "./database";
 import { namingMigration } from "./errors";
 import { parseJournal, replay, type Journal } from "./journal";
 import { recordUp, type RecordedMigration } from "./recording";
-import { skippedSteps } from "./skipped-steps";
 
 /** A migration that is ready to be applied. */
 export interface Prepared {
@@ -49,29 +48,21 @@ export async function liveColumns(steps: readonly Step[], dialect: Dialect, sess
   return known;
 }
 
-function remainingSteps({ entry, steps }: Prepared): readonly Step[] {
-  return steps.slice(replay(upJournal(entry), steps).next);
+/** How a migration's flag in the history comes out. */
+export interface BreakingFlag {
+  /** Whatever its conditions turn out to be. */
+  readonly certain: boolean;
+  /** Operations inside conditions, which break running code only if they are reached. */
+  readonly ifReached: ReadonlySet<Operation>;
 }
 
-/** The flag for the history. `known` holds the columns before the migration, and is moved past it. */
-export function isBreaking(
-  prepared: Prepared,
-  known: SchemaFold,
-  dialect: Dialect,
-  steps: readonly Step[] = remainingSteps(prepared),
-): boolean {
-  const breaks = breakages(steps, known, dialect).length > 0;
-  // Half applied, the catalog no longer shows what was there before, so the stored flag stands for the steps that ran.
-  return prepared.recording.breaking ?? (breaks || prepared.entry.row?.breaking === true);
-}
-
-/** The flag for a migration that is about to run. What its conditions are sure to skip here breaks nothing. */
-export async function isBreakingHere(database: Database, prepared: Prepared): Promise<boolean> {
-  const { dialect, session } = database;
-  const judge = async (steps: readonly Step[]): Promise<boolean> =>
-    isBreaking(prepared, await liveColumns(steps, dialect, session), dialect, steps);
-  const remaining = remainingSteps(prepared);
-  if (!(await judge(remaining))) return false;
-  const skipped = await skippedSteps(database, remaining);
-  return skipped.size === 0 || (await judge(remaining.filter((step) => !skipped.has(step))));
+/** `known` holds the columns before the migration, and is moved past it. */
+export function breakingFlag({ entry, recording, steps }: Prepared, known: SchemaFold, dialect: Dialect): BreakingFlag {
+  const found = breakages(steps.slice(replay(upJournal(entry), steps).next), known, dialect).map(({ step }) => step);
+  if (recording.breaking !== undefined) return { certain: recording.breaking, ifReached: new Set() };
+  return {
+    // Half applied, the catalog no longer shows what was there before, so the stored flag stands for the steps that ran.
+    certain: found.some(({ conditional }) => !conditional) || entry.row?.breaking === true,
+    ifReached: new Set(found.filter(({ conditional }) => conditional).map(({ operation }) => operation)),
+  };
 }

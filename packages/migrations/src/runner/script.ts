@@ -16,7 +16,7 @@ import { historyCells, historyTableOperations, HistoryWriter } from "./history-w
 import { fitToDatabase } from "./live-plan";
 import { checkOfflineOptions } from "./option-checks";
 import type { MigrationsOption, ScriptRange } from "./options";
-import { isBreaking, liveColumns, prepare, upJournal, type Prepared } from "./preparation";
+import { breakingFlag, liveColumns, prepare, upJournal, type Prepared } from "./preparation";
 import { rehearsed } from "./rehearse";
 import { applicable, selectUp } from "./selection";
 import { commentLine, lockComment, StepwiseScript } from "./stepwise-script";
@@ -85,15 +85,23 @@ interface Start {
 }
 
 async function migrationLines(
-  { entry, recording, steps }: Prepared,
-  breaking: boolean,
+  prepared: Prepared,
+  known: SchemaFold,
   writer: HistoryWriter,
   dialect: Dialect,
   { rehearsal, live }: { readonly rehearsal: Rehearsal | undefined; readonly live: Session | undefined },
 ): Promise<readonly string[]> {
+  const { entry, recording } = prepared;
   if (entry.row !== undefined)
     throw new FluensError("history-conflict", "it is half applied. Finish it with `fluens up`.");
-  const whole = isOneTransaction(steps, recording.transactional);
+  const whole = isOneTransaction(prepared.steps, recording.transactional);
+  const { certain, ifReached } = breakingFlag(prepared, known, dialect);
+  // A script of several transactions ends by writing the whole row again, so it assumes the worst from the start.
+  const breaking = certain || (!whole && ifReached.size > 0);
+  const steps = prepared.steps.map((step): Step => {
+    if (breaking || step.kind === "branch" || !ifReached.has(step.operation)) return step;
+    return { ...step, statements: [...step.statements, writer.update(entry.version, { breaking: true })] };
+  });
   const progress = whole ? undefined : JSON.stringify({ direction: "up", steps: [] });
   const first = writer.insert(entry.version, historyCells(recording, breaking, progress));
   const last = whole ? undefined : writer.update(entry.version, historyCells(recording, breaking));
@@ -142,8 +150,7 @@ async function script(dialect: Dialect, queue: readonly Prepared[], start: Start
     const databases = { rehearsal, live: start.live };
     for (const prepared of queue) {
       const { name } = prepared.entry;
-      const breaking = isBreaking(prepared, start.known, dialect);
-      const sql = await namingMigration(name, () => migrationLines(prepared, breaking, writer, dialect, databases));
+      const sql = await namingMigration(name, () => migrationLines(prepared, start.known, writer, dialect, databases));
       blocks.push(block(name, sql));
     }
     return `${blocks.join("\n\n")}\n`;

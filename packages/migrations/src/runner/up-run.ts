@@ -3,7 +3,7 @@ import { Lineage } from "../operations/lineage";
 import type { ObjectName } from "../operations/values";
 import { altersColumns } from "../planning/breaking";
 import { lockedTables, sqlOnNewTables } from "../planning/grouping";
-import { isUserWritten } from "../planning/plan";
+import { isUserWritten, type ActionStep } from "../planning/plan";
 import { SchemaFold } from "../schema/fold";
 import type { Entry, KnownEntry } from "./comparison";
 import { createHistoryTable } from "./create-history";
@@ -16,7 +16,7 @@ import { historyCells, HistoryWriter } from "./history-writer";
 import { Ledger } from "./ledger";
 import { fitToDatabase, largeTableBytes } from "./live-plan";
 import type { MigrationInfo } from "./migrator";
-import { isBreaking, isBreakingHere, prepare, upJournal, type Prepared } from "./preparation";
+import { breakingFlag, liveColumns, prepare, upJournal, type Prepared } from "./preparation";
 import { refuseUnmet } from "./requirements";
 import type { Run } from "./run";
 import { infoOf } from "./versions";
@@ -114,7 +114,7 @@ export class UpRun implements Run {
       if (queued.groupable === undefined) break;
       for (const statement of queued.groupable) length += statement.length;
       if (length > MAX_GROUP_LENGTH) break;
-      const cells = historyCells(queued.recording, isBreaking(queued, new SchemaFold(dialect), dialect));
+      const cells = historyCells(queued.recording, breakingFlag(queued, new SchemaFold(dialect), dialect).certain);
       transactions.push([this.#writer.insert(queued.entry.version, cells), ...queued.groupable]);
     }
     return transactions;
@@ -160,14 +160,17 @@ export class UpRun implements Run {
     const lineage = new Lineage();
     for (const table of prepared.unused) lineage.made(table);
     const steps = await namingMigration(entry.name, () => fitToDatabase(database, prepared.steps, journal, lineage));
-    let breaking = await isBreakingHere(database, prepared);
-    const ledger = new Ledger(database.session, this.#writer, entry.version, entry.row, (progress) =>
+    const { dialect, session } = database;
+    const flag = breakingFlag(prepared, await liveColumns(steps, dialect, session), dialect);
+    let breaking = flag.certain;
+    const ledger = new Ledger(session, this.#writer, entry.version, entry.row, (progress) =>
       historyCells(recording, breaking, progress),
     );
     const { transactional } = recording;
     const onBreaking = (): void => void (breaking = recording.breaking ?? true);
+    const beforeStep = ({ operation }: ActionStep): void => void (breaking ||= flag.ifReached.has(operation));
     try {
-      await execute(database, { migration: entry, steps, transactional, journal, ledger, onBreaking });
+      await execute(database, { migration: entry, steps, transactional, journal, ledger, onBreaking, beforeStep });
       this.performed.push(infoOf(entry));
     } catch (error) {
       await this.#reread();
