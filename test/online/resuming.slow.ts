@@ -109,7 +109,8 @@ test.each<Layout>(["an ordinary table", "nested partitions"])(
     for (; await stoppedAfter(commits, additions); commits++) {
       await runner.down({ allowDataLoss: true });
       // As on the plain path, the reverse of a primary key leaves its columns NOT NULL.
-      await db.query("ALTER TABLE t ALTER id DROP NOT NULL");
+      await migrator(db.provider(), (m) => m.alter.column("id").onTable("t").nullable()).up();
+      await db.query("DELETE FROM fluens_migrations");
       expect([commits, await outcome()]).toEqual([commits, before]);
     }
     expect(commits).toBeGreaterThan(20);

@@ -208,3 +208,11 @@ test("an identity is added past the values that are there, changed, and dropped"
   await db.apply((m) => m.alter.column("id").onTable("t").dropIdentity());
   expect(await describeCatalog(db)).toEqual(["column public.t.id integer not null", "table public.t"]);
 });
+
+test("a column that becomes nullable does so in a partition with a NOT NULL of its own", async () => {
+  const db = await server(`CREATE TABLE t (id int, n int) PARTITION BY RANGE (id);
+    CREATE TABLE low PARTITION OF t (n NOT NULL) FOR VALUES FROM (0) TO (10);
+    ALTER TABLE t ALTER n SET NOT NULL`);
+  await db.apply((m) => m.alter.column("n").onTable("t").nullable());
+  expect(await db.values("INSERT INTO t VALUES (1, NULL) RETURNING n")).toEqual([null]);
+});

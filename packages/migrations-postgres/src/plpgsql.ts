@@ -31,6 +31,11 @@ export function executeSql(statement: string): string {
   return `EXECUTE ${dollarQuoted("sql", statement)}`;
 }
 
+/** Runs the statements that a query yields. */
+export function executeEach(query: string): string {
+  return doBlock(`FOR fluens_statement IN ${query} LOOP EXECUTE fluens_statement; END LOOP`, ["fluens_statement text"]);
+}
+
 export function raiseSql(message: string, hint: string): string {
   return `RAISE EXCEPTION USING MESSAGE = ${textLiteral(message)}, HINT = ${textLiteral(hint)}`;
 }

@@ -1,7 +1,7 @@
 import { isSqlExpression, updateSql } from "@fluens/migrations/provider";
 import type { AddColumn, AlterColumn, RowFilter, Value } from "@fluens/migrations/provider";
-import { doBlock, ifSql } from "../plpgsql";
-import { regclass, syntax } from "../quoting";
+import { doBlock, executeEach, ifSql } from "../plpgsql";
+import { regclass, syntax, textLiteral } from "../quoting";
 import { columnType } from "../types";
 import { changeType } from "./change-type";
 import { checkIdentityType, columnSql, extensionsFor, withRequirements } from "./column-definition";
@@ -70,6 +70,13 @@ export function addColumn(operation: AddColumn): string[] {
   return [...added, ...addEnumCheck(target, column.type), ...columnComment(target, column.description)];
 }
 
+/** From PostgreSQL 18 a partition may have a NOT NULL of its own, which outlives its parent's. */
+function loosenPartitions({ table, column }: ColumnName): string {
+  return executeEach(`SELECT format('ALTER TABLE %s ALTER COLUMN %I DROP NOT NULL', relid, attname)
+    FROM pg_partition_tree(${regclass(table)}) JOIN pg_attribute ON attrelid = relid
+    WHERE attname = ${textLiteral(column)} AND attnotnull ORDER BY level`);
+}
+
 export function alterColumn(operation: AlterColumn): string[] {
   const { column, change, existingRows } = operation;
   const { type, identity } = change;
@@ -88,6 +95,7 @@ export function alterColumn(operation: AlterColumn): string[] {
   }
   if (type) statements.push(...addEnumCheck(operation, type));
   if (change.nullable !== undefined) alter(change.nullable ? "DROP NOT NULL" : "SET NOT NULL");
+  if (change.nullable) statements.push(loosenPartitions(operation));
   if (change.default !== undefined) statements.push(setDefault(operation, change.default, type && columnType(type)));
   if (identity) statements.push(...setIdentity(operation, identity));
   return [...statements, ...columnComment(operation, change.description)];

@@ -4,7 +4,7 @@ import { psqlBranch } from "../psql";
 import { isPartitioned, tableOid } from "./family";
 
 /** A procedure that a script can hold. */
-export type Scriptable = Required<Procedure>;
+export type Scriptable = Procedure & Required<Pick<Procedure, "preview">>;
 
 type Work = readonly (string | Scriptable)[];
 

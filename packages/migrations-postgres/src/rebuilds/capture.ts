@@ -1,10 +1,10 @@
 import type { ColumnModel, Tracked } from "@fluens/migrations/provider";
 import { family } from "../online/family";
+import { executeEach } from "../plpgsql";
 import { identifier, objectName, regclass, textLiteral } from "../quoting";
 import { keyList } from "./keys";
 import { own, ownSql, type Located } from "./names";
 import { keepPrivate } from "./privileges";
-import { executeEach } from "./statements";
 
 /** The queue's last column: 0, or the transaction that has an entry for the key to itself. */
 export const WRITER = "fluens_writer";

@@ -4,6 +4,7 @@ import { keyText } from "../batches/keys";
 import { spellerFor } from "../batches/write-back";
 import type { Connection } from "../connection/connection";
 import { cellsOf } from "../ddl/values";
+import { executeEach } from "../plpgsql";
 import { identifier, objectName, regclass, textLiteral } from "../quoting";
 import { readTypes, type Types } from "./conversions";
 import { evictQueued } from "./indexes";
@@ -11,7 +12,6 @@ import { tableFirst } from "./keys";
 import { own, ownSql, type Located } from "./names";
 import type { Plan } from "./plan";
 import { reshapedRow, typesIn, type ReshapedRow } from "./reshaped-row";
-import { executeEach } from "./statements";
 
 /** What every copy of one job needs to know. */
 export interface Copier {

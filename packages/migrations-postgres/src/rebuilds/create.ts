@@ -2,6 +2,7 @@ import { FluensError, type ObjectName, type TableOperation } from "@fluens/migra
 import type { Connection } from "../connection/connection";
 import { alterColumnSql, alterTable } from "../ddl/fragments";
 import { statements } from "../ddl/statements";
+import { executeEach } from "../plpgsql";
 import { identifier, objectName, regclass, textLiteral } from "../quoting";
 import { captureTruncation } from "./capture";
 import { createRefusal } from "./conversions";
@@ -11,7 +12,7 @@ import { own, ownSql, type Located } from "./names";
 import { droppedColumns, interimSequence, storePlan, type Plan } from "./plan";
 import { keepPrivate } from "./privileges";
 import { rehearsal } from "./rehearsal";
-import { executeEach, read, runAll, textArray, under } from "./statements";
+import { read, runAll, textArray, under } from "./statements";
 import { tuningSql } from "./tuning";
 
 /** LIKE would rename indexes, and before PostgreSQL 17 it loses the type of an identity's sequence. */

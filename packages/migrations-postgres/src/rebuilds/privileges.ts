@@ -1,6 +1,6 @@
 import type { ObjectName } from "@fluens/migrations/provider";
+import { executeEach } from "../plpgsql";
 import { regclass } from "../quoting";
-import { executeEach } from "./statements";
 
 const GRANTEE = "CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END";
 

@@ -50,11 +50,6 @@ export async function read<Value>(connection: Connection, expression: string, se
   return JSON.parse(rows[0]?.value ?? "null") as Value;
 }
 
-/** Runs the statements that a query yields. */
-export function executeEach(query: string): string {
-  return doBlock(`FOR fluens_statement IN ${query} LOOP EXECUTE fluens_statement; END LOOP`, ["fluens_statement text"]);
-}
-
 export function textArray(texts: Iterable<string>): string {
   return `ARRAY[${[...texts].map(textLiteral).join(", ")}]::text[]`;
 }

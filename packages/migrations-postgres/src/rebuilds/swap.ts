@@ -3,6 +3,7 @@ import type { Connection } from "../connection/connection";
 import { alterTable, columnComment } from "../ddl/fragments";
 import { advanceSequences, widenSerial } from "../ddl/sequences";
 import { statements } from "../ddl/statements";
+import { executeEach } from "../plpgsql";
 import { identifier, objectName, regclass, textLiteral } from "../quoting";
 import { attachments, remade } from "./attachments";
 import { dropTrigger } from "./capture";
@@ -12,7 +13,7 @@ import { interimIndex, interimSequence, storePlan, type Plan } from "./plan";
 import { keepPrivate, revokeAll } from "./privileges";
 import { related } from "./related";
 import { retirement } from "./retirement";
-import { executeEach, read, runAll, textArray } from "./statements";
+import { read, runAll, textArray } from "./statements";
 
 interface Found extends Record<"tuning" | "retire" | "own" | "attach" | "grant" | "remade", string[]> {
   readonly unchecked: NonNullable<Plan["unchecked"]>;
