@@ -1,6 +1,5 @@
 import { terminateSql } from "@fluens/migrations/provider";
 import type { Connection } from "../connection/connection";
-import { doBlock } from "../plpgsql";
 import { textLiteral } from "../quoting";
 
 /** SQL for the value of each setting. */
