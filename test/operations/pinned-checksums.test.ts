@@ -38,6 +38,17 @@ const helpers: Record<string, Pin> = {
 // A script is hashed as the SQL that it holds, and helpers are above.
 // prettier-ignore
 const kinds: Record<Exclude<Operation["kind"], "script" | "helper">, Pin> = {
+  backfill: ["672b1e5e4c5b37c3", (m) => {
+    m.backfill("a").onTable("t").inSchema("s").once().where(sql`a > ${0}`).set({ a: sql`b * ${2}` });
+    m.backfill("b").onTable("t").trackChanges().transform(() => ({}));
+    m.backfill("c").onTable("t").once().inBatches(async () => {});
+  }],
+  rebuild: ["d1111d37f4604a7c", (m) => {
+    m.rebuild("a").onTable("t").inSchema("s").reshape((t) => t.alterColumn("a").asInt64().addColumn("b").asString().nullable()).set({ b: sql`c` });
+    m.rebuild("b").onTable("u").reshape((t) => t.alterColumn("a").asInt64()).transform(() => ({}));
+  }],
+  convertToBigint: ["08fdac5f855fcde9", (m) => m.convertToBigint("t", "id")],
+  ensureFinished: ["922cb2cb216cc7cf", (m) => m.ensureFinished("a")],
   createSchema: ["ee5bc529e8b206ed", (m) => m.create.schema("s")],
   dropSchema: ["3d786abb8e37f5ed", (m) => m.delete.schema("s")],
   createTable: ["38379cd9ead7cdc3", (m) => m.create.table("t").inSchema("s").withDescription("d")

@@ -1,8 +1,10 @@
-import { sql, type MigrationFailedError } from "@fluens/migrations";
+import { sql, type FluensMigration, type MigrationFailedError } from "@fluens/migrations";
 import { addTable, creating, failureOf, historyOf, migration, migratorOn } from "../runner/fixtures";
 import { sqliteTarget } from "../support/targets/sqlite";
 
-const adding = (version: number, finish: (column) => unknown) =>
+type Column = ReturnType<ReturnType<FluensMigration["create"]["column"]>["onTable"]>;
+
+const adding = (version: number, finish: (column: Column) => unknown) =>
   migration(version, (m) => finish(m.create.column(`c${version}`).onTable("t1")));
 
 test("migrations that share a commit leave what they leave one by one", async () => {
