@@ -6,7 +6,7 @@ import { rolldown } from "rolldown";
 // start needs is joined into one file, and each module that the source loads with require() begins another.
 
 const LAZY_REQUIRE = /\brequire\("(\.[^"]+)"\)/g;
-const MARKED_REQUIRE = /"lazy:([^"]+)"/g;
+const MARKED_REQUIRE = /\brequire\("lazy:([^"]+)"\)/g;
 const ENTRY = /^(?:(?:contract\/|provider\/|testing\/)?index|cli\/main|cli\/commands\/.*)$/;
 const LOADED_AT_START = ["index", "provider/index"];
 
@@ -48,8 +48,16 @@ function keepLazyRequires(src) {
         LAZY_REQUIRE,
         (_, target) => `require("lazy:${nameOf(src, path.resolve(path.dirname(id), target))}")`,
       ),
-    renderChunk: (code, { fileName }) =>
-      code.replace(MARKED_REQUIRE, (_, name) => `"./${path.posix.relative(path.posix.dirname(fileName), name)}.js"`),
+    // Each result is kept, since Node may search the disk again for a module that another folder loaded first.
+    renderChunk(code, { fileName }) {
+      const variables = new Set();
+      const required = code.replace(MARKED_REQUIRE, (_, name) => {
+        const variable = `lazy$${name.replaceAll("/", "$").replaceAll("-", "_")}`;
+        variables.add(variable);
+        return `(${variable} ??= require("./${path.posix.relative(path.posix.dirname(fileName), name)}.js"))`;
+      });
+      return required + [...variables].map((variable) => `\nvar ${variable};`).join("");
+    },
   };
 }
 

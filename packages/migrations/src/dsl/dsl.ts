@@ -34,11 +34,9 @@ function checkedTarget(checks: Checks, target: ExistenceTarget): ExistenceTarget
   return checked;
 }
 
-let loaded: typeof import("./builders") | undefined;
-
 /** A host with nothing to apply makes no migration, and so never loads the builders. */
 function builders(): typeof import("./builders") {
-  return (loaded ??= require("./builders") as typeof import("./builders"));
+  return require("./builders") as typeof import("./builders");
 }
 
 /** The verbs and conditions. They only record; nothing here touches a database. */

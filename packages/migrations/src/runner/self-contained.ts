@@ -8,6 +8,15 @@ const TYPESCRIPT_FILE = /\.[cm]?ts$/i;
 const NAMESPACE = /\b(?:namespace|module)\b(?!\.exports\b)/;
 const FOREIGN_IMPORT = /\brequire\b(?!\(["']@fluens\/)/;
 
+/** By folder and name. Node would search the packages again for each file. */
+const imported = new Map<string, unknown>();
+
+function importFrom(path: string, name: string): unknown {
+  const key = `${dirname(path)}\0${name}`;
+  if (!imported.has(key)) imported.set(key, createRequire(path)(name));
+  return imported.get(key);
+}
+
 /**
  * Most migrations import nothing but Fluens. Those need no module loader, and compile twenty times as fast without one.
  * Gives a function that evaluates such a file to its exports, and `undefined` for any other file.
@@ -23,7 +32,7 @@ export function compileSelfContained(source: string, path: string): (() => unkno
     const body = compileFunction(code, ["exports", "require", "module", "__filename", "__dirname"], { filename: path });
     return () => {
       const module = { exports: {} };
-      body(module.exports, createRequire(path), module, path, dirname(path));
+      body(module.exports, (name: string) => importFrom(path, name), module, path, dirname(path));
       return module.exports;
     };
   } catch {

@@ -22,7 +22,7 @@ import type { Run } from "./run";
 import { infoOf } from "./versions";
 
 /** Small enough that progress shows and a killed runner's server stops soon; large enough that round trips vanish. */
-const MAX_GROUP_MIGRATIONS = 100;
+const MAX_GROUP_MIGRATIONS = 200;
 const MAX_GROUP_LENGTH = 1_000_000;
 
 interface Queued extends Prepared {
