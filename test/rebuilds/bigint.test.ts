@@ -1,7 +1,10 @@
 // oxlint-disable jest/no-standalone-expect -- The rule does not know a `test` that minds the gaps of a TDS server.
 import type { FluensMigration } from "@fluens/migrations";
-import { describeBackfills, LARGE, SMALL } from "../background/fixtures";
+import { sqlite } from "@fluens/migrations-sqlite";
+import Database from "better-sqlite3";
+import { describeBackfills, hostOf, LARGE, SMALL } from "../background/fixtures";
 import type { Body } from "../runner/fixtures";
+import { onCleanup } from "../support/cleanup";
 import type { TargetDatabase } from "../support/targets";
 import { caughtUp, declared, describeOnline, running, SIZES } from "./fixtures";
 
@@ -127,6 +130,31 @@ describeOnline(
         expect(await (await declared(target, [TABLES, plainly], SMALL)).db.describe()).toEqual(converted);
       },
     );
+
+    describe.each(SIZES)("a %s table whose key is not its rowid", (_, size) => {
+      test.each([
+        "(id INTEGER PRIMARY KEY, name TEXT UNIQUE) WITHOUT ROWID",
+        "(id INTEGER, name TEXT, PRIMARY KEY (id), UNIQUE (name)) WITHOUT ROWID",
+        "(id INT PRIMARY KEY, name TEXT UNIQUE) WITHOUT ROWID",
+        "(id INTEGER PRIMARY KEY DESC, name TEXT UNIQUE)",
+      ])("keeps its rows and indexes sound: %s", async (definition) => {
+        const users = running(`CREATE TABLE users ${definition}`, "INSERT INTO users VALUES (1, 'b'), (2, 'a')");
+        const { db, migrator, rows } = await caughtUp(target, [users, converting("users"), finishing("users")], size);
+        await migrator.up();
+        expect(await db.query("PRAGMA integrity_check")).toEqual([{ integrity_check: "ok" }]);
+        expect(await rows("*", "users")).toEqual(["1,b", "2,a"]);
+        expect(await wideColumns(db)).toEqual(["users.id"]);
+      });
+    });
+
+    test("a small table that needs a function of the application's is converted too", async () => {
+      const database = new Database(":memory:").function("shout", { deterministic: true }, (text) => `${text}!`);
+      onCleanup(() => database.close());
+      database.exec("CREATE TABLE users (id INT PRIMARY KEY, name TEXT CHECK (shout(name) <> '!'))");
+      const steps = [converting("users"), finishing("users")];
+      await hostOf(await target.createDatabase(), steps, { ...SMALL, provider: sqlite(database) }).migrator.up();
+      expect(database.prepare("SELECT type FROM pragma_table_info('users')").pluck().get()).toBe("BIGINT");
+    });
   },
   ["sqlite"],
 );
