@@ -3,7 +3,7 @@ import type { BatchAccess, Select, Session } from "@fluens/migrations/provider";
 import type { Client, CustomTypesConfig } from "pg";
 import type { Connection } from "../connection/connection";
 import { cellsOf } from "../ddl/values";
-import { syntax, textLiteral } from "../quoting";
+import { regclass, syntax, textLiteral } from "../quoting";
 import { faultOf } from "./faults";
 import { keyOperators, keyText } from "./keys";
 import { knexQuery } from "./knex-query";
@@ -57,6 +57,9 @@ export function batchAccess(session: Session, connection: Connection, transact: 
     read: (sql) => connection.read(sql, appTypes(connection.client)),
     writeBack: (rows) => writeBack(connection, rows),
     isLarge: async (table, bytes) => ((await session.catalog.sizes?.([table]))?.[0] ?? 0) >= bytes,
+    isUnreadable: async (table) =>
+      (await session.query(`SELECT 1 AS denied WHERE NOT has_table_privilege(${regclass(table)}, 'SELECT')`)).length >
+      0,
     survey: (table, key, parts) => survey(session, table, key, parts),
     transaction: (limits, work) =>
       transact ? limitedTransaction(connection, transact, limits, work) : session.transaction(work),

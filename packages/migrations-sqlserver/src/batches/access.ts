@@ -2,7 +2,7 @@ import { updateSql, writeBackLists } from "@fluens/migrations/provider";
 import type { BatchAccess, Select, Session, WriteBack } from "@fluens/migrations/provider";
 import type { Connection } from "../connection/connection";
 import { cell } from "../ddl/values";
-import { identifier, objectName, syntax } from "../quoting";
+import { identifier, objectName, syntax, textLiteral } from "../quoting";
 import { batch } from "../tsql";
 import { faultOf } from "./faults";
 import { keyText, keyValue } from "./keys";
@@ -61,6 +61,10 @@ export function batchAccess(session: Session, connection: Connection, transact: 
       for (const sql of writeBackSql(writeBack)) await session.execute(sql);
     },
     isLarge: async (table, bytes) => ((await session.catalog.sizes?.([table]))?.[0] ?? 0) >= bytes,
+    async isUnreadable(table) {
+      const allowed = `HAS_PERMS_BY_NAME(${textLiteral(objectName(table))}, 'OBJECT', 'SELECT')`;
+      return (await session.query(`SELECT 1 AS denied WHERE ${allowed} = 0`)).length > 0;
+    },
     survey: (table, key, parts) => survey(session, table, key, parts),
     transaction: (limits, work) => limitedTransaction(connection, transact, limits, work),
     // A login that may not see or end other sessions waits for the server to notice.

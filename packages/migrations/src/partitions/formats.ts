@@ -9,12 +9,18 @@ const TABLES = [
   [JOBS_TABLE, "fluens_batches"],
 ] as const;
 
-/** Rows are checked as they are read, but a command may write to a table that it has not read. So this comes first. */
+/**
+ * Rows are checked as they are read, but a command may write to a table that it has not read. So this comes first.
+ * A table that the role may not read is someone else's to work on.
+ */
 export async function refuseNewerWork(link: Link): Promise<void> {
   for (const names of TABLES) {
     const { table, exists } = await link.session.catalog.locate(names[0]);
-    for (const name of exists ? names : [])
-      await new OwnTable(link, { ...table, name }).select({}, { columns: "MAX(format) AS format", lock: "peek" });
+    for (const name of exists ? names : []) {
+      const own = new OwnTable(link, { ...table, name });
+      if (await link.access.isUnreadable?.(own.table)) continue;
+      await own.select({}, { columns: "MAX(format) AS format", lock: "peek" });
+    }
   }
 }
 

@@ -82,6 +82,8 @@ export interface BatchAccess {
   writeBack(writeBack: WriteBack): Promise<void>;
   /** Whether the table, with its indexes, takes at least this many bytes. It does not scan a large one. */
   isLarge(table: ObjectName, bytes: number): Promise<boolean>;
+  /** Where there are roles: whether this one is denied SELECT on the table. */
+  isUnreadable?(table: ObjectName): Promise<boolean>;
   /** About how many rows there are, and keys in order that cut them into at most `parts` even parts. It reads a sample. */
   survey(
     table: ObjectName,
