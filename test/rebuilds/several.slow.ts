@@ -58,6 +58,26 @@ describeOnline(
           expect(await numbers(db, `SELECT n FROM ${table} WHERE twice > 0 ORDER BY id`)).toEqual(commits);
       });
     });
+
+    test("the writers of large tables do not wait for a small backfill that is declared before theirs", async () => {
+      const db = await target.createDatabase();
+      const held: unknown[] = [];
+      const grown = running(
+        ...["a", "b"].map((table) => `INSERT INTO ${table} SELECT generate_series(100, 5000), 0`),
+        "CREATE TABLE small (id int PRIMARY KEY); INSERT INTO small VALUES (1)",
+      );
+      const smallFirst: Body = (m) => {
+        const locks = `SELECT mode FROM pg_locks WHERE relation IN ('a'::regclass, 'b'::regclass)
+          AND mode = 'AccessExclusiveLock' AND database = (SELECT oid FROM pg_database WHERE datname = current_database())`;
+        const tracked = m.backfill("small").onTable("small").trackChanges();
+        tracked.transform(async () => void held.push(await db.query(locks)));
+        rebuildingBoth(m);
+      };
+      const { background, migrator } = hostOf(db, [tables, grown, smallFirst], { largeTableBytes: 100_000 });
+      await migrator.up();
+      expect((await background.list()).map(({ state }) => state)).toEqual(["ready", "queued", "queued"]);
+      expect(held).toEqual([[]]);
+    });
   },
   ["postgres"],
 );

@@ -12,7 +12,7 @@ import { learnColumns } from "../planning/catalog-columns";
 import { plan } from "../planning/plan";
 import { SchemaFold } from "../schema/fold";
 import { familyOf, plainConversion } from "./bigint";
-import { lockToFollow } from "./locking";
+import { lockToFollow, tablesFollowed } from "./locking";
 import { start } from "./starting";
 import { cannotTrack, type TrackedWork } from "../background/tracking";
 
@@ -56,7 +56,7 @@ export async function enqueueTracked(
   next: readonly Operation[],
 ): Promise<void> {
   if (work.kind !== "convertToBigint") {
-    await lockToFollow(link, [], [work, ...next], origin.largeTableBytes);
+    await lockToFollow(link, await tablesFollowed(link, work), next, origin.largeTableBytes);
     return await enqueueOne(link, work, origin);
   }
   const { name } = work;

@@ -16,7 +16,7 @@ import { familyOf } from "./bigint";
 /** A family is found by reading the whole schema, which is not to be repeated while writers wait. */
 const families = new WeakMap<Link, Map<Operation, ObjectName[]>>();
 
-async function tablesFollowed(link: Link, operation: Operation): Promise<ObjectName[]> {
+export async function tablesFollowed(link: Link, operation: Operation): Promise<ObjectName[]> {
   if (operation.kind === "convertToBigint") {
     const known = families.get(link) ?? new Map<Operation, ObjectName[]>();
     const { schema } = await locateTables(link, PARTITION_TABLES);
@@ -29,7 +29,13 @@ async function tablesFollowed(link: Link, operation: Operation): Promise<ObjectN
   return follows && operation.options.capture !== "manual" ? [operation.table] : [];
 }
 
-/** Inside a transaction: locks the large ones of these tables, and of those whose writes `next` are about to follow. */
+async function largeOnes(link: Link, tables: readonly ObjectName[], largeTableBytes: number): Promise<TableToLock[]> {
+  const large: TableToLock[] = [];
+  for (const table of tables) if (await isLarge(link, table, largeTableBytes)) large.push({ table });
+  return large;
+}
+
+/** Inside a transaction: locks the large ones of these tables, and with them those whose writes `next` are about to follow. */
 export async function lockToFollow(
   link: Link,
   tables: readonly ObjectName[],
@@ -37,11 +43,12 @@ export async function lockToFollow(
   largeTableBytes: number,
 ): Promise<void> {
   const online = link.session.onlineAccess?.();
-  if (online?.lockTogether === undefined) return;
-  const all = [...tables];
-  for (const operation of next) all.push(...(await tablesFollowed(link, operation)));
-  const large: TableToLock[] = [];
-  for (const table of all.length > 1 ? all : []) if (await isLarge(link, table, largeTableBytes)) large.push({ table });
+  if (online?.lockTogether === undefined || tables.length + next.length < 2) return;
+  const large = await largeOnes(link, tables, largeTableBytes);
+  // Work that needs no such lock may take long, and the writers of later tables are not to wait for it.
+  if (large.length === 0) return;
+  for (const operation of next)
+    large.push(...(await largeOnes(link, await tablesFollowed(link, operation), largeTableBytes)));
   if (large.length > 1) await online.lockTogether(large);
 }
 
