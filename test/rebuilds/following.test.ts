@@ -34,9 +34,11 @@ describeOnline(
       expect(await rows()).toEqual(["1,7,n7"]);
     });
 
-    test("a partition that is attached just before the fence is visited behind it", async () => {
-      const { db, job, run, rows } = await caughtUp(target, [partitioned, labelling]);
-      await run("CREATE TABLE high (LIKE items); INSERT INTO high VALUES (11, 1)");
+    /** Attaches a partition of this many rows while the fence waits for its lock. */
+    async function attachedAtFence(count: number) {
+      const host = await caughtUp(target, [partitioned, labelling]);
+      const { db, job, run } = host;
+      await run(`CREATE TABLE high (LIKE items); INSERT INTO high SELECT generate_series(11, ${10 + count}), 1`);
       const other = await db.provider().connect();
       try {
         await other.execute("BEGIN; ALTER TABLE items ATTACH PARTITION high DEFAULT");
@@ -50,9 +52,21 @@ describeOnline(
       } finally {
         await other.release();
       }
+      return host;
+    }
+
+    test("a partition that is attached just before the fence is visited behind it", async () => {
+      const { job, rows } = await attachedAtFence(1);
       await job.drain();
       await job.complete();
       expect(await rows()).toEqual(["1,0,n0", "11,1,n1"]);
+    });
+
+    test("writers do not wait for a large partition that is attached just before the fence", async () => {
+      const { background, job, rows } = await attachedAtFence(1001);
+      await expect(job.drain()).rejects.toThrow("Many rows have just joined items");
+      await background.cutover("job");
+      expect(await rows("label, count(*)", "items GROUP BY label")).toEqual(["n0,1", "n1,1001"]);
     });
 
     test.each([

@@ -34,17 +34,23 @@ export async function noteKnown(connection: Connection, tracked: Tracked, all: r
   await connection.run(`COMMENT ON TABLE ${ownSql(tracked, "queue")} IS ${textLiteral(triggers)}`);
 }
 
-export async function queueNewcomers(connection: Connection, tracked: Tracked): Promise<void> {
+export async function queueNewcomers(connection: Connection, tracked: Tracked, most = Infinity): Promise<boolean> {
   await connection.run(tableFirst(tracked));
   const all = await partitionsOf(connection, tracked);
   const newcomers = all.filter(({ isNew }) => isNew);
-  if (newcomers.length === 0) return;
+  if (newcomers.length === 0) return true;
+  let room = most;
   for (const { id } of newcomers) {
     // The rows are read through the table, as the role may have no rights on the partition. Its bounds spare the others.
     const bounds = await read<string | null>(connection, `pg_get_partition_constraintdef(${id})`);
     // These entries are this transaction's own, so no writer waits for them.
-    await connection.run(`INSERT INTO ${ownSql(tracked, "queue")} SELECT ${keyList(tracked.key)}, txid_current()
-      FROM ${objectName(tracked.table)} WHERE tableoid = ${id} AND ${bounds ?? "true"} ON CONFLICT DO NOTHING`);
+    const { rows } = await connection.run(`WITH queued AS (
+      INSERT INTO ${ownSql(tracked, "queue")} SELECT ${keyList(tracked.key)}, txid_current()
+      FROM ${objectName(tracked.table)} WHERE tableoid = ${id} AND ${bounds ?? "true"}
+      LIMIT ${Number.isFinite(room) ? room + 1 : "ALL"} ON CONFLICT DO NOTHING RETURNING 1) SELECT count(*) FROM queued`);
+    room -= Number(rows[0]?.count);
+    if (room < 0) return false;
   }
   await noteKnown(connection, tracked, all);
+  return true;
 }

@@ -75,7 +75,7 @@ export function keyQueue(connection: Connection, tracked: Tracked): KeyQueue {
     },
     newcomers: {
       exist: async () => (await partitionsOf(connection, tracked)).some(({ isNew }) => isNew),
-      enqueue: () => queueNewcomers(connection, tracked),
+      enqueue: (most) => queueNewcomers(connection, tracked, most),
     },
     isCapturing: () => read<boolean>(connection, isCapturing(tracked), { jit: "'off'" }),
     async drop() {

@@ -40,6 +40,13 @@ async function lockReady(jobs: Jobs, job: Job): Promise<Job> {
   );
 }
 
+/** Writers are waiting, so more than a batch is left to the next catching up. */
+async function queueLatecomers(job: Job, { queue }: Tracking): Promise<void> {
+  if (queue.newcomers === undefined || (await queue.newcomers.enqueue(DRAIN_BATCH_SIZE))) return;
+  const message = `Many rows have just joined ${displayName(job.table)}, and "${job.name}" must catch up with them. Nothing has changed.`;
+  throw blame("conflict", new FluensError("background", message));
+}
+
 async function checkSwappable(jobs: Jobs, job: Job, work: TrackedWork, tracking: Tracking): Promise<void> {
   const startAgain = `again with ${commandOn(job, "abort")} and then \`retry\`.`;
   if (work.options.capture !== "manual" && !(await tracking.queue.isCapturing())) {
@@ -107,7 +114,7 @@ export async function cutOver(
     const deadline = performance.now() + budgetMs;
     await (shadow === undefined ? queue.holdWriters() : shadow.lock());
     await stages?.fenced(deadline);
-    if (shadow === undefined) await queue.newcomers?.enqueue();
+    if (shadow === undefined) await queueLatecomers(job, tracking);
     await drain(deadline);
     await stages?.drained(deadline);
     await checkSwappable(jobs, locked, work, tracking);

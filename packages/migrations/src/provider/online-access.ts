@@ -32,8 +32,8 @@ export interface KeyQueue {
   readonly newcomers?: {
     /** Whether some may have, since `create` or the last `enqueue`. */
     exist(): Promise<boolean>;
-    /** Inside a transaction: queues their keys, and keeps no writer waiting. */
-    enqueue(): Promise<void>;
+    /** Inside a transaction: queues their keys, and keeps no writer waiting. It gives up, with false, at more than `most`. */
+    enqueue(most?: number): Promise<boolean>;
   };
   /** Removes the triggers and the queue, if they are there. */
   drop(): Promise<void>;
