@@ -1,4 +1,5 @@
 import { sql } from "@fluens/migrations";
+import { LARGE } from "../background/fixtures";
 import type { Body } from "../runner/fixtures";
 import { caughtUp, describeOnline, finishing, rebuilding, running, SIZES } from "./fixtures";
 
@@ -31,6 +32,14 @@ describeOnline((target) => {
       expect(await rows("id, n")).toEqual(UNTOUCHED);
       expect((await status()).state).toBe("ready");
     });
+  });
+
+  test("the remedy names the history that the rebuild belongs to", async () => {
+    const { migrator } = await caughtUp(target, [running(...ITEMS, ...CHILDREN), shifting, finishing], {
+      ...LARGE,
+      name: "billing",
+    });
+    await expect(migrator.up()).rejects.toThrow("`fluens background abort job --name billing`");
   });
 
   test("a foreign key that came after the copy protects its values too", async () => {

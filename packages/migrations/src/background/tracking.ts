@@ -10,6 +10,7 @@ export type TrackedWork = Backfill | Rebuild;
 
 /** What has been made for a job that follows writes, on one session. */
 export interface Tracking {
+  readonly job: Named;
   readonly queue: KeyQueue;
   /** Absent where the work is done in place. */
   readonly shadow: Shadow | undefined;
@@ -36,7 +37,8 @@ export function trackingOf(jobs: Jobs, job: Named, target?: KeyedTable, work?: T
     operators: target?.operators ?? [],
   };
   const reshape = work?.kind === "rebuild" ? work.reshape : [];
-  return { queue: online.queue(tracked), shadow: job.kind === "rebuild" ? online.shadow(tracked, reshape) : undefined };
+  const shadow = job.kind === "rebuild" ? online.shadow(tracked, reshape) : undefined;
+  return { job, queue: online.queue(tracked), shadow };
 }
 
 /** Inside a transaction: removes a job's triggers, its queue, and its shadow or old table. It needs no code. */

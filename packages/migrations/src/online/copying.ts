@@ -39,10 +39,11 @@ export function checkWritable({ target }: KeyWalker, known: ReadonlySet<string>,
 export async function bringUpToDate(
   link: Link,
   walker: KeyWalker,
-  { queue, shadow }: Tracking,
+  tracking: Tracking,
   work: TrackedWork,
   selection: Selection,
 ): Promise<Applied> {
+  const { queue, shadow } = tracking;
   if (work.kind === "backfill")
     return await queue.muted(() => applyChange(link, walker, work, selection.where, selection.deadline));
   if (shadow === undefined) throw new TypeError("A rebuild has a shadow.");
@@ -52,6 +53,6 @@ export async function bringUpToDate(
   await shadow.remove(where);
   const applied = await copyRows(link, walker, shadow, work, selection);
   // The ranges are checked all at once, before the fence. A row may be written after that.
-  await refuseChangedReferents(shadow, walker.target, work, where);
+  await refuseChangedReferents(tracking, walker.target, work, where);
   return applied;
 }

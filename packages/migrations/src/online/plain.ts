@@ -60,7 +60,7 @@ async function swapAtOnce(jobs: Jobs, job: Job, rebuild: Rebuild): Promise<boole
     await bringUpToDate(link, walker, tracking, rebuild, { where, deadline: Infinity, again: false });
   });
   while (await shadow.buildNextIndex());
-  await refuseChangedReferents(shadow, walker.target, rebuild);
+  await refuseChangedReferents(tracking, walker.target, rebuild);
   await queue.drop();
   await shadow.swap();
   await shadow.validate();

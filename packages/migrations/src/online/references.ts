@@ -1,11 +1,11 @@
+import { commandOn } from "../background/commands";
 import type { Job, Jobs } from "../background/jobs";
 import { readKeyedTable, unworkable, type KeyedTable } from "../background/keyed-table";
-import { trackingOf, type TrackedWork } from "../background/tracking";
+import { trackingOf, type TrackedWork, type Tracking } from "../background/tracking";
 import { FluensError } from "../errors";
 import type { ForeignKeyConstraint } from "../operations/definitions";
 import type { Rebuild } from "../operations/long-work";
 import { displayName } from "../operations/values";
-import type { Shadow } from "../provider/online-access";
 import { constraintOf } from "../schema/constraint-of";
 
 /** Whether the rebuild may give a column of the table other values. */
@@ -29,11 +29,12 @@ function isDropped({ reshape }: Rebuild, column: string): boolean {
  * since one may be written just before the swap. `where` selects the rows to look at.
  */
 export async function refuseChangedReferents(
-  shadow: Shadow,
+  { job, shadow }: Tracking,
   target: KeyedTable,
   work: Rebuild,
   where = "1 = 1",
 ): Promise<void> {
+  if (shadow === undefined) return;
   const inDoubt = new Set(
     [...target.columns.keys()].filter(
       (column) =>
@@ -45,7 +46,7 @@ export async function refuseChangedReferents(
     throw new FluensError(
       "background",
       `"${work.name}" would change values of ${displayName(target.table)}.${column}, which a foreign key of ${child} refers to. ` +
-        `Drop that foreign key first, or keep those values and start again with \`fluens background abort ${work.name}\` and then \`retry\`.`,
+        `Drop that foreign key first, or keep those values and start again with ${commandOn(job, "abort")} and then \`retry\`.`,
     );
   }
 }
@@ -69,9 +70,10 @@ async function keysInDoubt({ link }: Jobs, target: KeyedTable, work: Rebuild): P
 export async function refuseOrphans(jobs: Jobs, job: Job, work: TrackedWork): Promise<void> {
   if (work.kind !== "rebuild") return;
   const target = await readKeyedTable(jobs.link, job.table, job.keyColumns);
-  const { shadow } = trackingOf(jobs, job, target, work);
+  const tracking = trackingOf(jobs, job, target, work);
+  const { shadow } = tracking;
   if (shadow === undefined) return;
-  await refuseChangedReferents(shadow, target, work);
+  await refuseChangedReferents(tracking, target, work);
   for (const constraint of await keysInDoubt(jobs, target, work)) {
     const { name, referencedTable, referencedColumns } = constraint;
     if (jobs.sameTable(referencedTable, job.table)) {
