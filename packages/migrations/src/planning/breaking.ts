@@ -1,7 +1,7 @@
 import type { ColumnType } from "../operations/definitions";
 import { Lineage } from "../operations/lineage";
 import type { AlterColumn } from "../operations/operation";
-import type { ObjectName } from "../operations/values";
+import { nameKey, type ObjectName } from "../operations/values";
 import type { Dialect } from "../provider/dialect";
 import type { ExpectedColumn, KnownColumn } from "../schema/expected";
 import type { SchemaFold } from "../schema/fold";
@@ -90,12 +90,16 @@ export function breakages(steps: readonly Step[], known: SchemaFold, dialect: Di
     const { operation } = step;
     const effect = effectOnOld(step, lineage, known, dialect);
     if (effect !== undefined) found.push({ step, effect });
-    const wasRequired =
-      (operation.kind === "alterColumn" || operation.kind === "dropColumn") &&
-      required.delete(known.column(operation.table, operation.column));
+    const before =
+      operation.kind === "alterColumn" || operation.kind === "dropColumn"
+        ? known.column(operation.table, operation.column)
+        : undefined;
+    // What may never run cannot mend what is sure to.
+    const staysRequired = step.conditional && required.get(before)?.conditional === false;
+    const wasRequired = !staysRequired && required.delete(before);
     known.follow(operation, step.conditional);
     lineage.follow(operation, step.conditional);
-    if (operation.kind !== "addColumn" && operation.kind !== "alterColumn") continue;
+    if (staysRequired || (operation.kind !== "addColumn" && operation.kind !== "alterColumn")) continue;
     const name = operation.kind === "addColumn" ? operation.column.name : operation.column;
     const isNew =
       wasRequired || operation.kind === "addColumn" || lineage.columnOrigin(operation.table, name) === undefined;
@@ -105,4 +109,24 @@ export function breakages(steps: readonly Step[], known: SchemaFold, dialect: Di
     }
   }
   return [...found, ...[...required.values()].map((step): Breakage => ({ step, effect: "requires" }))];
+}
+
+function columnsDefinedBy({ operation }: ActionStep): string[] {
+  const key = (table: ObjectName, column: string): string => `${nameKey(table)}\0${column}`;
+  if (operation.kind === "addColumn") return [key(operation.table, operation.column.name)];
+  if (operation.kind === "alterColumn") return [key(operation.table, operation.column)];
+  if (operation.kind !== "addConstraint") return [];
+  return primaryKeyColumns(operation).map((column) => key(operation.table, column));
+}
+
+/**
+ * The steps that may break running code if they run. `breakages` supposes that every step does, so where it blames a
+ * conditional one for a column's definition, any other step that defines that column may be the one.
+ */
+export function suspectSteps(steps: readonly Step[], known: SchemaFold, dialect: Dialect): ActionStep[] {
+  const blamed = new Set(breakages(steps, known, dialect).map(({ step }) => step));
+  const inDoubt = new Set([...blamed].filter(({ conditional }) => conditional).flatMap(columnsDefinedBy));
+  return steps
+    .filter((step) => step.kind === "action")
+    .filter((step) => blamed.has(step) || (inDoubt.size > 0 && columnsDefinedBy(step).some((key) => inDoubt.has(key))));
 }

@@ -1,6 +1,6 @@
 import { FluensError } from "../errors";
 import type { Operation } from "../operations/operation";
-import { altersColumns, breakages } from "../planning/breaking";
+import { altersColumns, suspectSteps } from "../planning/breaking";
 import { learnColumns } from "../planning/catalog-columns";
 import { plan, type Step } from "../planning/plan";
 import type { Dialect } from "../provider/dialect";
@@ -58,7 +58,7 @@ export interface BreakingFlag {
 
 /** `known` holds the columns before the migration, and is moved past it. */
 export function breakingFlag({ entry, recording, steps }: Prepared, known: SchemaFold, dialect: Dialect): BreakingFlag {
-  const found = breakages(steps.slice(replay(upJournal(entry), steps).next), known, dialect).map(({ step }) => step);
+  const found = suspectSteps(steps.slice(replay(upJournal(entry), steps).next), known, dialect);
   if (recording.breaking !== undefined) return { certain: recording.breaking, ifReached: new Set() };
   return {
     // Half applied, the catalog no longer shows what was there before, so the stored flag stands for the steps that ran.
