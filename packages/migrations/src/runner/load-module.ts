@@ -30,9 +30,9 @@ export function snapshotFile(path: string): FileSnapshot {
 
 async function transpile({ path, content }: FileSnapshot): Promise<unknown> {
   const source = decodeText(Buffer.from(content), path);
-  const { compileSelfContained } = require("./self-contained") as typeof import("./self-contained");
-  const evaluate = compileSelfContained(source, path);
-  if (evaluate !== undefined) return evaluate();
+  const { evaluateSelfContained } = require("./self-contained") as typeof import("./self-contained");
+  const evaluated = evaluateSelfContained(source, path);
+  if (evaluated !== undefined) return evaluated.exports;
   // By default the cache may be in the shared temporary folder, and a config file may hold a password.
   const fsCache = existsSync("node_modules") && resolve("node_modules/.cache/jiti");
   jiti ??= (require("jiti") as typeof import("jiti")).createJiti(path, { interopDefault: false, fsCache });

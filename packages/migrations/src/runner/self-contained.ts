@@ -4,9 +4,16 @@ import { compileFunction } from "node:vm";
 import { transform } from "sucrase";
 
 const TYPESCRIPT_FILE = /\.[cm]?ts$/i;
-/** Sucrase drops a namespace, values and all. */
-const NAMESPACE = /\b(?:namespace|module)\b(?!\.exports\b)/;
-const FOREIGN_IMPORT = /\brequire\b(?!\(["']@fluens\/)/;
+/** What Sucrase would give another meaning, and no error. A false alarm costs only time. */
+const MISREAD = [
+  // It drops a namespace, values and all.
+  /\b(?:namespace|module)\b(?!\.exports\b)/,
+  // It takes a type away and puts no brackets or semicolon in its place.
+  /\b(?:as|satisfies) \w+ [*/%+-] |\breturn\s*</,
+  /(?:[\w}\]]|[^=]>)[ \t\r]*\n\s*[([]/,
+];
+/** Another module, or a default import, which Fluens's packages do not have. */
+const FOREIGN_IMPORT = /\brequire\b(?!\(["']@fluens\/)|\b_interopRequireDefault\b/;
 
 /** By folder and name. Node would search the packages again for each file. */
 const imported = new Map<string, unknown>();
@@ -19,10 +26,10 @@ function importFrom(path: string, name: string): unknown {
 
 /**
  * Most migrations import nothing but Fluens. Those need no module loader, and compile twenty times as fast without one.
- * Gives a function that evaluates such a file to its exports, and `undefined` for any other file.
+ * Gives such a file's exports, and `undefined` for any other file.
  */
-export function compileSelfContained(source: string, path: string): (() => unknown) | undefined {
-  if (NAMESPACE.test(source)) return undefined;
+export function evaluateSelfContained(source: string, path: string): { readonly exports: unknown } | undefined {
+  if (MISREAD.some((pattern) => pattern.test(source))) return undefined;
   try {
     const { code } = transform(source, {
       transforms: TYPESCRIPT_FILE.test(path) ? ["typescript", "imports"] : ["imports"],
@@ -30,13 +37,12 @@ export function compileSelfContained(source: string, path: string): (() => unkno
     });
     if (FOREIGN_IMPORT.test(code)) return undefined;
     const body = compileFunction(code, ["exports", "require", "module", "__filename", "__dirname"], { filename: path });
-    return () => {
-      const module = { exports: {} };
-      body(module.exports, (name: string) => importFrom(path, name), module, path, dirname(path));
-      return module.exports;
-    };
+    const module = { exports: {} };
+    body(module.exports, (name: string) => importFrom(path, name), module, path, dirname(path));
+    return module;
   } catch {
-    // A decorator, `import.meta` or a top-level `await`, which the loader understands, or a mistake, which it names.
+    // A decorator, `import.meta`, a top-level `await` or an import below its use, which the loader understands, or a
+    // mistake, which it names.
     return undefined;
   }
 }
