@@ -41,6 +41,8 @@ test.each<[string, object]>([
   [`${URL}?sslmode=verify-ca`, checked],
   [`${URL}?sslrootcert=system`, checked],
   [`${URL}?sslmode=require&sslaccept=strict`, checked],
+  [`${URL}?sslmode=require&uselibpqcompat=true`, encrypted],
+  [`${URL}?sslmode=require&uselibpqcompat=false`, checked],
   [`${URL}?ssl=false`, {}],
   [`${URL}?schema=public`, {}],
   [`${URL}?schema=My%20App`, { options: '-c search_path="My\\ App"' }],
@@ -79,6 +81,11 @@ test("sslmode=require does not replace a configuration's own check of the server
   expect(settingsOf({ connectionString: `${URL}?sslmode=require`, ssl: { ca: "a" } })).toMatchObject(checked);
 });
 
+test("the URL's schema does not replace a configuration's own options", () => {
+  const { options } = settingsOf({ connectionString: `${URL}?schema=app`, options: "-c role=owner" });
+  expect(options).toBe('-c role=owner -c search_path="app"');
+});
+
 test.each([
   [URL.replace("pw", "[YOUR-PASSWORD]"), "placeholder"],
   ["host=db.invalid password={your_password}", "placeholder"],
@@ -88,6 +95,10 @@ test.each([
   ["postgres://me:secret@db.invalid/shop?sslmod=require", "cannot honour"],
   ["postgres://me:secret@db.invalid/shop?sslmode=verify", "sslmode must be"],
   ["postgres://me:secret@db.invalid/shop?sslmode=disable&channel_binding=require", "needs TLS"],
+  ["postgres://me:secret@db.invalid/shop?pgbouncer=true?sslmode=require", "sslmode would be read as part"],
+  ["postgres://me:secret@db.invalid/shop?connection_limit=1;schema=app", "schema would be read as part"],
+  ["postgres://me:secret@db.invalid/shop&sslmode=require", "sslmode would be read as part"],
+  ["Host=db.invalid;Password=secret;Pooling=true SSL Mode=Require", "SSL Mode would be read as part"],
   ["postgresql://:@:/", "no host"],
   ["Host=db.invalid;Password=a;secret", "quotes"],
   ["host=db.invalid password=a secret=b", "escaping"],

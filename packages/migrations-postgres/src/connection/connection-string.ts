@@ -68,7 +68,8 @@ export function readConnectionString(text: string, given: PoolConfig): ReadStrin
   if (seconds !== undefined && !/^\d+$/.test(seconds)) throw invalid("connect_timeout must be a number of seconds.");
   const parameters = {
     ...tlsParameters(options, Boolean(given.ssl)),
-    ...schemaParameters(options),
+    // The URL's `options` replace the configuration's, so a search path must not be all that they hold.
+    ...schemaParameters({ options: given.options, ...options }),
     ...Object.fromEntries(PASSED_ON.map((name) => [name, options[name]])),
   };
   const config = {

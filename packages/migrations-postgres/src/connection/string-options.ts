@@ -21,6 +21,7 @@ const OPTIONS = {
   sslaccept: [],
   sslfactory: [],
   sslnegotiation: [],
+  uselibpqcompat: [],
   trust_server_certificate: [],
   channel_binding: [],
   application_name: [],
@@ -39,10 +40,12 @@ export type Options = Partial<Record<OptionName, string>>;
 const IGNORED = new RegExp(
   "^(?:pgbouncer|supa|workaround|connectionlimit|pool\\w*|(?:min|max)(?:imum)?poolsize|(?:socket|command)timeout|" +
     "max(?:idle)?connectionlifetime|connection(?:idle)?lifetime|(?:prepared)?statementcachesize|preparethreshold|" +
-    "(?:tcp)?keepalive\\w*|noresetonclose|includeerrordetail|persistsecurityinfo|uselibpqcompat)$",
+    "(?:tcp)?keepalive\\w*|noresetonclose|includeerrordetail|persistsecurityinfo)$",
 );
 /** With one host, these ask for nothing that a migration would not find out by writing. */
 const HARMLESS = /^(?:targetsessionattrs=(?:any|read-write|primary)|gssencmode=(?:disable|prefer)|sslsni=1)$/;
+/** An option that was appended with the wrong separator, as in `?pgbouncer=true?sslmode=require`. */
+const SWALLOWED = /[?&;,\s](ssl(?: ?mode|rootcert|accept)?|channel_binding|(?:current)?schema)=/i;
 const PLACEHOLDER = /^(?:[[{<](?:your|db|enter)?[\w -]{0,20}(?:password|redacted)(?:[_ -]here)?[\]}>]|\*{4,})$/i;
 
 function keyOf(name: string): string {
@@ -57,6 +60,12 @@ const NAME_BY_KEY = new Map(
 export function optionsOf(pairs: Pairs): Options {
   const options: Options = {};
   for (const [given, value] of pairs) {
+    const swallowed = SWALLOWED.exec(value)?.[1];
+    if (swallowed !== undefined) {
+      throw invalid(
+        `The connection string's ${swallowed} would be read as part of the value before it. In a URL, put ? before the first option and & before the others.`,
+      );
+    }
     const key = keyOf(given);
     const name = NAME_BY_KEY.get(key);
     if (name !== undefined) {

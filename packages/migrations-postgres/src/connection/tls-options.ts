@@ -42,6 +42,9 @@ export function tlsParameters(options: Options, hasOwnTls: boolean): Record<stri
   if (sslmode !== "disable" && asksForCheck(options)) sslmode = "verify-full";
   // Any host can get a certificate from a public CA, so with those the name must count.
   if (sslmode === "verify-ca" && sslrootcert === undefined) sslmode = "verify-full";
+  // That asks for pg's own meaning of every mode.
+  if (options.uselibpqcompat === "false" && /^(?:prefer|require|verify-ca)$/.test(options.sslmode ?? ""))
+    sslmode = "verify-full";
   if (sslmode === "require" && hasOwnTls) sslmode = undefined;
   // A server offers no TLS on its Unix socket.
   if (options.host?.startsWith("/") && !bound) return { sslmode: sslmode && "disable" };

@@ -6,7 +6,7 @@ const PAIR =
   /\s*([^=;]+)=\s*(?:"((?:[^"]|"")*)"\s*|'((?:[^']|'')*)'\s*|\{((?:[^}]|\}\})*)\}\s*|([^;]*))(?:;[\s;]*|$)/gy;
 /** What mssql reads rightly. It skips keys that it does not know, and takes any word but "false" for true. */
 const LEFT_TO_MSSQL = new RegExp(
-  "^(?:server|datasource|addr|address|networkaddress|user|userid|uid|password|pwd|client(?:id|secret)|tenantid|token|" +
+  "^(?:server|datasource|addr|address|networkaddress|user|uid|password|pwd|client(?:id|secret)|tenantid|token|" +
     "msi(?:endpoint|secret)|(?:current)?language|packetsize|workstationid|wsid)$",
 );
 
@@ -34,8 +34,11 @@ export function fromAdoNet(text: string): Settings {
   if (matches.map(([match]) => match).join("") !== text)
     throw invalid('The connection string cannot be read. Put a value that holds a semicolon in "quotes".');
   const read = readByMssql(text);
-  const isRead = (key: string): boolean =>
-    LEFT_TO_MSSQL.test(key) || (key === "authentication" && read.type !== undefined && !lacksClientId(read));
+  const isRead = (key: string): boolean => {
+    if (key === "authentication") return read.type !== undefined && !lacksClientId(read);
+    // mssql knows `User Id` only with its space.
+    return key === "userid" ? read.user !== undefined || read.type !== undefined : LEFT_TO_MSSQL.test(key);
+  };
   return matches
     .map(([, name = "", double, single, braced, bare = ""]) => {
       const value = double?.replaceAll('""', '"') ?? single?.replaceAll("''", "'") ?? braced?.replaceAll("}}", "}");

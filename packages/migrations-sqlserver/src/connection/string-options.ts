@@ -14,6 +14,8 @@ const AUTHENTICATIONS = new Map([
   ["activedirectorymanagedidentity", "azure-active-directory-msi-vm"],
   ["activedirectorymsi", "azure-active-directory-msi-vm"],
 ]);
+/** An option that was appended with the wrong separator, as in `;poolTimeout=5?encrypt=strict`. */
+const SWALLOWED = /[?&;,\s](encrypt|database|trustServerCertificate)=/i;
 const PLACEHOLDER = /^(?:[[{<][\w -]{0,20}password(?:[_ -]here)?[\]}>]|your_password(?:_here)?)$/i;
 
 export function keyOf(name: string): string {
@@ -40,6 +42,11 @@ export function withOption(settings: Settings, [name, value]: readonly [string, 
     ...settings,
     options: { ...settings.options, ...added },
   });
+  const swallowed = SWALLOWED.exec(value)?.[1];
+  if (swallowed !== undefined)
+    throw invalid(
+      `The connection string's ${swallowed} would be read as part of the value before it. Check the separator.`,
+    );
   const key = keyOf(name);
   if (/^(database(name)?|initialcatalog)$/.test(key)) return { ...settings, database: value };
   if (/^(user(name|id)?|uid)$/.test(key)) return { ...settings, user: value };
