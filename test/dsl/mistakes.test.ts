@@ -44,3 +44,23 @@ test.each(["now()", "CURRENT_TIMESTAMP"])("%s as the text of a time's default is
   expect(await recorded((m) => m.create.column("a").onTable("t").asString().withDefaultValue(value))).toHaveLength(1);
   expect(await recorded((m) => m.alter.column("a").onTable("t").withDefaultValue(sql.raw(value)))).toHaveLength(1);
 });
+
+test.each(["now", "today", "datetime('now')", "CURRENT_TIMESTAMP(3)"])(
+  "%s is no time, but may be text",
+  async (value) => {
+    await expectRefusal((m) => m.create.column("a").onTable("t").asDateTime().withDefaultValue(value), "taken as text");
+    expect(await recorded((m) => m.alter.column("a").onTable("t").withDefaultValue(value))).toHaveLength(1);
+  },
+);
+
+test("text that looks like a call is refused with a way to keep it", async () => {
+  await expectRefusal((m) => m.alter.column("a").onTable("t").withDefaultValue("f()"), 'text, sql`${"f()"}`');
+  expect(
+    await recorded((m) =>
+      m.alter
+        .column("a")
+        .onTable("t")
+        .withDefaultValue(sql`${"f()"}`),
+    ),
+  ).toHaveLength(1);
+});

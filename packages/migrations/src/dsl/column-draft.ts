@@ -36,6 +36,14 @@ const TEXT_KINDS = new Set(["string", "enum"]);
 
 /** As text, PostgreSQL would take "now()" for the moment of the migration, and give every later row that time. */
 const SQL_FUNCTION = /^(?:[\w.]+\(\)|current_(?:timestamp|date|time))$/i;
+/** No time or GUID is spelled with brackets, and these words stand for the moment at which they are read. */
+const MOMENT = /\(|^(?:now|today|tomorrow|yesterday|localtime(?:stamp)?)$/i;
+
+/** Whether text given as a column's value was surely meant as SQL. */
+export function isMeantAsSql(text: string, type: ColumnType | undefined): boolean {
+  const kind = type?.kind ?? "";
+  return !TEXT_KINDS.has(kind) && (SQL_FUNCTION.test(text) || (/^(?:date|time|guid)/.test(kind) && MOMENT.test(text)));
+}
 
 const CONFLICTS: readonly (readonly [keyof Statements, keyof Statements, string])[] = [
   ["identity", "default", "an identity column cannot have a default"],
@@ -137,8 +145,12 @@ export class ColumnDraft extends Checks {
       this.fail("it is NOT NULL, but its default, its existing rows or its foreign key set NULL. Add .nullable().");
     }
     for (const value of [said.default, said.existingRows]) {
-      if (typeof value === "string" && SQL_FUNCTION.test(value) && !TEXT_KINDS.has(said.type?.kind ?? "")) {
-        this.fail(`${show(value)} would be taken as text. For an expression, write sql\`${value}\`.`);
+      if (typeof value === "string" && isMeantAsSql(value, said.type)) {
+        const expression = /^(?:now|today|tomorrow|yesterday)$/i.test(value) ? "…" : value;
+        const text = `sql\`\${${show(value)}}\``;
+        this.fail(
+          `${show(value)} would be taken as text. For an expression, write sql\`${expression}\`, and for that very text, ${text}.`,
+        );
       }
       if (said.type !== undefined) this.#checkFits(value, said.type);
     }
