@@ -93,7 +93,7 @@ export function problemOf({ name, state, row }: Entry): VerificationProblem | un
             : `Migration ${name} differs from ${row?.name}, which was applied under its version.`,
         remedy:
           row !== undefined && wasEmpty(row)
-            ? "It was empty then. Revert it with `fluens down`, and `fluens up` applies it as it is now. Or make the change in a new migration."
+            ? "It was empty then. If it is the last one applied, revert it with `fluens down`, and `fluens up` applies it as it is now. Otherwise empty it again, and make the change in a new migration."
             : "Restore it and put the change in a new migration or, if the database already matches, run `fluens repair`.",
       };
     case "unknown":
