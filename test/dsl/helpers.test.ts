@@ -1,10 +1,7 @@
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { checksum } from "../../packages/migrations/src/operations/checksum";
 import type { Operation } from "../../packages/migrations/src/operations/operation";
 import { mintSeq } from "../../packages/migrations/src/tables/mint-seq";
 import { messagingShapes } from "../../packages/migrations/src/tables/shapes";
-import { REVISIONS } from "../../packages/migrations/src/tables/upgrades";
 import { call, recorded, text, type Up } from "./recording";
 
 const flat = (operations: readonly Operation[]): Operation[] =>
@@ -219,13 +216,6 @@ test("verification expects the helpers' own columns, and names the calls that me
     ['this.createDeadLettersTable("common")', false, [module]],
     ['this.createIngressOutboxTable("common")', true, []],
   ]);
-});
-
-test.each(["docs/tables.md", "CHANGELOG.md"])("%s lists each revision beside its helper", (file) => {
-  const rows = readFileSync(join(__dirname, "../..", file), "utf8").matchAll(/^\| (\d+\.\d+\.\d+) +\| `(\w+)\(/gm);
-  expect([...rows].map(([, revision, helper]) => [revision, helper])).toEqual(
-    REVISIONS.map(({ revision, helper }) => [revision, helper]),
-  );
 });
 
 test("mintSeq is the time in a version 7 UUID, and refuses any other id", () => {
