@@ -27,3 +27,10 @@ test("Prisma's file: URL finds the one database that it can mean, and is refused
   project.write("dev.db", "");
   expect(await up()).toMatchObject({ code: 2, stderr: expect.stringContaining("./dev.db or prisma/dev.db") });
 });
+
+test.each([
+  ["app.db?cache=shared", "takes no options"],
+  ["file:///data/100%.db", "%25"],
+])("%s is refused, and not taken for another file", (target, remedy) => {
+  expect(() => sqlite(target)).toThrow(remedy);
+});

@@ -21,7 +21,9 @@ const URL_SCHEME = /^(\w{2,}:\/\/|sqlite:|pglite:)/i;
 /** Quotes or a line ending left by a `.env` file would name another file, which SQLite would then make. */
 function pathOf(text: string): string {
   const bare = unquoted(text.replace(/[\r\n]+$/, ""));
-  return /^file:/i.test(bare) ? (require("./file-url") as typeof import("./file-url")).pathOfFileUrl(bare) : bare;
+  if (/^file:/i.test(bare)) return (require("./file-url") as typeof import("./file-url")).pathOfFileUrl(bare);
+  if (URL_SCHEME.test(bare) || !/\?\w+=/.test(bare)) return bare;
+  throw new FluensError("invalid-options", "A SQLite path takes no options. Remove the ? and what follows it.");
 }
 
 function pathSource(file: string): ConnectionSource {
