@@ -69,6 +69,22 @@ describeOnline(
       expect(await rows("label, count(*)", "items GROUP BY label")).toEqual(["n0,1", "n1,1001"]);
     });
 
+    test("a tracked backfill can set a column to its DEFAULT beside another", async () => {
+      const both: Body = (m) => {
+        const tracked = (name: string) => m.backfill(name).onTable("items").trackChanges();
+        tracked("first").set({ n: sql`DEFAULT` });
+        tracked("second").set({ twice: sql`n * 2` });
+      };
+      const items = running("CREATE TABLE items (id int PRIMARY KEY, n int DEFAULT 4, twice int)");
+      const { background, run, rows } = await declared(target, [items, both]);
+      await run("INSERT INTO items VALUES (1, 1)");
+      const visited: number[] = [];
+      for (const name of ["first", "second", "first", "second"])
+        visited.push((await background.get(name).processBatch()).rows);
+      expect(visited.at(-1)).toBe(0);
+      expect(await rows()).toEqual(["1,4,8"]);
+    });
+
     test.each([
       ["reads what it writes", "'n' || twice", /^n14$/],
       ["writes the time", "now()::text", /^\d{4}-/],

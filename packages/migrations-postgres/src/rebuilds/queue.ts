@@ -101,6 +101,8 @@ export function keyQueue(connection: Connection, tracked: Tracked): KeyQueue {
     among: (keys) => among(tracked, keys),
     differs({ name, type }, value) {
       const [stored, wanted] = [identifier(name), `(${cellsOf(tracked.table)(name, value)})`];
+      // This word is a value only in an assignment.
+      if (/^[(\s]*DEFAULT[\s)]*$/i.test(wanted)) return "true";
       // A cast to these would cut a value that is too long, which must fail instead. Other types may have no equality.
       return /^(char|varchar|bit|varbit)/.test(type)
         ? `${stored}::text COLLATE "C" IS DISTINCT FROM ${wanted}::text`
