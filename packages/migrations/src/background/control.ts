@@ -13,7 +13,7 @@ import { obstacleOf, statusOf } from "./status";
 import { removeTraces } from "./tracking";
 import type { BackgroundState, BackgroundStatus, BackgroundTuning } from "./types";
 
-function refuse(message: string): never {
+export function refuse(message: string): never {
   throw new FluensError("background", message);
 }
 

@@ -1,12 +1,11 @@
 import { commandFor } from "../background/commands";
 import type { WorkContext } from "../background/context";
-import { withJob } from "../background/control";
+import { refuse, withJob } from "../background/control";
 import { jobsBefore, methodOf } from "../background/finishing";
 import type { Job } from "../background/jobs";
 import { readKeyedTable, type KeyedTable } from "../background/keyed-table";
 import { steppedJob } from "../background/stepped-job";
 import type { BackgroundMigration, KeyValue, WorkerSettings } from "../background/types";
-import { FluensError } from "../errors";
 import { wholeMs } from "../limits";
 import { checkAmount, checkKeys } from "../option-checks";
 import type { BatchAccess, Key } from "../provider/batch-access";
@@ -15,10 +14,6 @@ import { Completion } from "./completion";
 import { cutOver, CUTOVER_MS, outOfTime } from "./cutover";
 import { validate } from "./method";
 import { trackingOf } from "../background/tracking";
-
-function refuse(message: string): never {
-  throw new FluensError("background", message);
-}
 
 /** The job, and those that must end before it. */
 function neededFor(context: WorkContext, name: string): Promise<Job[]> {
