@@ -1,5 +1,8 @@
+import fs from "node:fs";
+import path from "node:path";
 import { scriptMigrations } from "@fluens/migrations";
 import { postgresDialect } from "@fluens/migrations-postgres";
+import { runCli } from "../support/processes";
 import { createMigrationsFolder } from "./fixtures";
 
 const migration = (preamble: string, name: string) => `${preamble}
@@ -42,14 +45,20 @@ test.each([
   );
 });
 
-test.each([
-  ["imports only Fluens", "interface Unused {\n}"],
-  ["imports more", 'import "node:fs";\n'],
-])("an error in a migration that %s points at its line", async (_title, preamble) => {
-  const failure = await scriptOf({ "1_step.ts": migration(preamble, "missing") }).catch((error) => error);
+test("an error in a migration points at its line", async () => {
+  const failure = await scriptOf({ "1_step.ts": migration("interface Unused {\n}", "missing") }).catch(
+    (error) => error,
+  );
   expect(failure.cause.stack).toContain("1_step.ts:6:");
 });
 
 test("a mistake of syntax is named with its place", async () => {
   await expect(scriptOf({ "1_step.ts": migration("const = 1;", '"made"') })).rejects.toThrow(/1_step\.ts:1:6/);
+});
+
+test("what is compiled is cached in the project, and not in the shared temporary folder", async () => {
+  const { dir, project } = createMigrationsFolder({ "1_cached.ts": migration("", '"made"') });
+  fs.mkdirSync(path.join(dir, "node_modules"));
+  expect(await runCli(["sql", "--dialect", "postgres"], { cwd: project.dir })).toMatchObject({ code: 0 });
+  expect(fs.readdirSync(path.join(dir, "node_modules/.cache/jiti"))).toEqual([expect.stringContaining("1_cached")]);
 });

@@ -194,11 +194,11 @@ describeEachProvider((target) => {
       return stdout.split(/\s+/).filter(Boolean);
     };
 
-    expect(await loadedByHost()).toEqual(expect.arrayContaining(["t1", "t2", "umzug"]));
+    expect(await loadedByHost()).toEqual(expect.arrayContaining(["t1", "t2", "umzug", "jiti"]));
     expect(await loadedByHost()).toEqual([]);
     write("2_b.ts", `// A comment.\n${announced("t2")}`);
     // Once by up() and once by verify().
-    expect(await loadedByHost()).toEqual(["t2", "t2"]);
+    expect(await loadedByHost()).toEqual(["t2", "t2", "jiti"]);
     await migratorOn(db, dir).repair();
     expect(await loadedByHost()).toEqual([]);
   });

@@ -1,7 +1,7 @@
 import { hash } from "node:crypto";
 import { existsSync, readFileSync } from "node:fs";
-import { extname, resolve } from "node:path";
-import type { createJiti } from "jiti";
+import { createRequire } from "node:module";
+import { extname, join } from "node:path";
 import { decodeText } from "./decode-text";
 
 const JAVASCRIPT_FILE = /\.[cm]?js$/;
@@ -10,7 +10,6 @@ const NEEDS_TRANSPILING = new Set(["ERR_REQUIRE_ESM", "ERR_REQUIRE_ASYNC_MODULE"
 
 /** Node never loads a file twice, so one that was edited since must be evaluated another way. */
 const requiredHashes = new Map<string, string>();
-let jiti: ReturnType<typeof createJiti> | undefined;
 
 /** A file as it was at one moment. */
 export interface FileSnapshot {
@@ -28,16 +27,17 @@ export function snapshotFile(path: string): FileSnapshot {
   return { path, content, hash: hash("sha256", content) };
 }
 
+/** By default jiti caches in the shared temporary folder, and a config file may hold a password. */
+function cacheFolder(path: string): string | false {
+  const modules = createRequire(path).resolve.paths("jiti")?.find(existsSync);
+  return modules !== undefined && join(modules, ".cache", "jiti");
+}
+
 async function transpile({ path, content }: FileSnapshot): Promise<unknown> {
-  const source = decodeText(Buffer.from(content), path);
-  const { evaluateSelfContained } = require("./self-contained") as typeof import("./self-contained");
-  const evaluated = evaluateSelfContained(source, path);
-  if (evaluated !== undefined) return evaluated.exports;
-  // By default the cache may be in the shared temporary folder, and a config file may hold a password.
-  const fsCache = existsSync("node_modules") && resolve("node_modules/.cache/jiti");
-  jiti ??= (require("jiti") as typeof import("jiti")).createJiti(path, { interopDefault: false, fsCache });
+  const { createJiti } = require("jiti") as typeof import("jiti");
+  const jiti = createJiti(path, { interopDefault: false, fsCache: cacheFolder(path) });
   const options = { filename: path, ext: extname(path).toLowerCase(), async: true, forceTranspile: true };
-  return await jiti.evalModule(source, options);
+  return await jiti.evalModule(decodeText(Buffer.from(content), path), options);
 }
 
 /** The exports of a user's TypeScript or JavaScript file. */
