@@ -12,6 +12,7 @@ CREATE TABLE books (
   title TEXT NOT NULL,
   lent BOOLEAN NOT NULL DEFAULT 0,
   added datetime DEFAULT CURRENT_TIMESTAMP,
+  quoted datetime DEFAULT 'CURRENT_TIMESTAMP',
   price DECIMAL(8,2) DEFAULT (1.5 * 2),
   shout TEXT GENERATED ALWAYS AS (upper(title)) VIRTUAL,
   PRIMARY KEY (id),

@@ -1,3 +1,4 @@
+import { isMeantAsSql } from "../../dsl/column-draft";
 import { FluensError } from "../../errors";
 import type { ColumnType, SimpleTypeKind } from "../../operations/definitions";
 import type { SystemMethod } from "../../operations/values";
@@ -106,7 +107,7 @@ function valueSource({ syntax }: Dialect, sql: string, type: ColumnType): string
     type.kind === "enum"
       ? type.values.includes(text)
       : type.kind !== "string" || text.length <= (type.length ?? Infinity);
-  return fits ? stringSource(text) : undefined;
+  return fits && !isMeantAsSql(text, type) ? stringSource(text) : undefined;
 }
 
 export function defaultCall(dialect: Dialect, expression: string, type: ColumnType): string {
