@@ -17,7 +17,7 @@ export type PostgresTarget = string | PoolConfig | Knex;
 
 /** What pg reads rightly as it is: a URL with no options to speak of, or its own forms for a socket. */
 const PLAIN =
-  /^(?:postgres(?:ql)?:\/\/(?:[\w.-]+(?::[\w.~-]*)?@)?[\w.-]+(?::\d{1,5})?\/[\w-]+(?:\?sslmode=(?:disable|verify-full))?$|socket:|\/)/;
+  /^(?:postgres(?:ql)?:\/\/(?:[\w.-]+(?::[\w.~-]*)?@)?[\w.-]+(?::[1-5]?\d{1,4})?\/[\w-]+(?:\?sslmode=(?:disable|verify-full))?$|socket:|\/)/;
 
 function read(config: PoolConfig): ReadString {
   const { connectionString: text, host } = config;
