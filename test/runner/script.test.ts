@@ -1,5 +1,7 @@
+/* oxlint-disable jest/no-standalone-expect -- tdsTest declares a test */
 import { scriptMigrations } from "@fluens/migrations";
 import { describeEachProvider, type TargetDatabase } from "../support/targets";
+import { tdsTest } from "../support/tds-gaps";
 import {
   addTable,
   creating,
@@ -47,6 +49,7 @@ async function stateOf(db: TargetDatabase) {
 
 describeEachProvider((target) => {
   const { dialect } = target;
+  const declare = target.name === "sqlserver" ? tdsTest : test;
 
   test("a step inside a condition makes its migration breaking only if it is reached", async () => {
     const history = [creating(1), creating(2), dropping(3, "nowhere"), dropping(4, "t2")];
@@ -60,7 +63,7 @@ describeEachProvider((target) => {
     }
   });
 
-  test("a script gives the same schema, rows and history as the runner", async () => {
+  declare("a script gives the same schema, rows and history as the runner", async () => {
     const [run, whole, inParts] = [
       await target.createDatabase(),
       await target.createDatabase(),

@@ -2,7 +2,7 @@ import { FluensError } from "../errors";
 import type { TableOperation } from "../operations/operation";
 import { nameKey, type ObjectName, type Row } from "../operations/values";
 import { LEASE_MS } from "../partitions/claim";
-import { JOBS_TABLE } from "../partitions/formats";
+import { BATCHES_TABLE, JOBS_TABLE } from "../partitions/table-names";
 import type { Link } from "../partitions/link";
 import { locateTables, NOW, OwnTable, type TableSet } from "../partitions/own-table";
 import { RESERVED_PREFIX } from "../partitions/store";
@@ -16,7 +16,7 @@ export const MAX_JOB_NAME_LENGTH = 150;
 
 // prettier-ignore
 export const JOB_TABLES: TableSet = {
-  fluens_background: (table) => table
+  [JOBS_TABLE]: (table) => table
     .withColumn("history").asString(40).primaryKey()
     .withColumn("name").asString(MAX_JOB_NAME_LENGTH).primaryKey()
     .withColumn("version").asInt64()
@@ -33,7 +33,7 @@ export const JOB_TABLES: TableSet = {
     .withColumn("error").asString().nullable()
     .withColumn("enqueued_at").asDateTimeOffset()
     .withColumn("finished_at").asDateTimeOffset().nullable(),
-  fluens_batches: (table) => table
+  [BATCHES_TABLE]: (table) => table
     .withColumn("namespace").asString(MAX_NAME_LENGTH).primaryKey()
     .withColumn("partition_id").asString(20).primaryKey()
     .withColumn("batch_number").asInt64().primaryKey()
@@ -150,7 +150,7 @@ export class Jobs {
     readonly schema: string | undefined,
   ) {
     this.rows = new OwnTable(link, { schema, name: JOBS_TABLE });
-    this.batches = new OwnTable(link, { schema, name: "fluens_batches" });
+    this.batches = new OwnTable(link, { schema, name: BATCHES_TABLE });
   }
 
   /** `undefined` where nothing was ever enqueued. */

@@ -1,12 +1,11 @@
 import type { Lender, Link } from "./link";
 import { OwnTable } from "./own-table";
-
-export const JOBS_TABLE = "fluens_background";
+import { BATCHES_TABLE, JOBS_TABLE, PARTITIONS_TABLE, QUARANTINE_TABLE } from "./table-names";
 
 /** The tables of partitions and of background work. Each pair is made together. */
 const TABLES = [
-  ["fluens_partitions", "fluens_quarantine"],
-  [JOBS_TABLE, "fluens_batches"],
+  [PARTITIONS_TABLE, QUARANTINE_TABLE],
+  [JOBS_TABLE, BATCHES_TABLE],
 ] as const;
 
 /**

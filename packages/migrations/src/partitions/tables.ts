@@ -5,6 +5,7 @@ import type { TextRow } from "../provider/provider";
 import { hidePasswords } from "../provider/statement-error";
 import type { Link } from "./link";
 import { NOW, OwnTable, raw, type TableSet } from "./own-table";
+import { PARTITIONS_TABLE, QUARANTINE_TABLE } from "./table-names";
 import type { PartitionState, Quarantine, QuarantinedItem } from "./types";
 
 /** Two of these fit SQL Server's limit for a key. */
@@ -13,7 +14,7 @@ const MAX_ERROR_LENGTH = 2000;
 
 // prettier-ignore
 export const PARTITION_TABLES: TableSet = {
-  fluens_partitions: (table) => table
+  [PARTITIONS_TABLE]: (table) => table
     .withColumn("namespace").asString(MAX_NAME_LENGTH).primaryKey()
     .withColumn("partition_id").asString(MAX_NAME_LENGTH).primaryKey()
     .withColumn("epoch").asInt64().withDefaultValue(0)
@@ -23,7 +24,7 @@ export const PARTITION_TABLES: TableSet = {
     .withColumn("commits").asInt64().withDefaultValue(0)
     .withColumn("commits_at_claim").asInt64().withDefaultValue(0)
     .withColumn("finished").asBoolean().withDefaultValue(false),
-  fluens_quarantine: (table) => table
+  [QUARANTINE_TABLE]: (table) => table
     .withColumn("namespace").asString(MAX_NAME_LENGTH).primaryKey()
     .withColumn("id").asAnsiString(36).primaryKey()
     .withColumn("partition_id").asString(MAX_NAME_LENGTH)
@@ -54,8 +55,8 @@ export class PartitionRows {
     schema: string | undefined,
     readonly namespace: string,
   ) {
-    this.partitions = new OwnTable(link, { schema, name: "fluens_partitions" });
-    this.quarantine = new OwnTable(link, { schema, name: "fluens_quarantine" });
+    this.partitions = new OwnTable(link, { schema, name: PARTITIONS_TABLE });
+    this.quarantine = new OwnTable(link, { schema, name: QUARANTINE_TABLE });
   }
 
   async add(frontiers: readonly (readonly [id: string, frontier: string | undefined])[]): Promise<void> {

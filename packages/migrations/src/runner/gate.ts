@@ -1,6 +1,6 @@
 import type { Direction } from "../dsl/migration";
 import { isLongWork } from "../operations/long-work";
-import { JOBS_TABLE } from "../partitions/formats";
+import { JOBS_TABLE } from "../partitions/table-names";
 import type { Step } from "../planning/plan";
 import type { Database } from "./database";
 import type { WorkGate } from "./work-gate";
