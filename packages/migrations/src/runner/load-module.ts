@@ -37,7 +37,12 @@ async function transpile({ path, content }: FileSnapshot): Promise<unknown> {
   const { createJiti } = require("jiti") as typeof import("jiti");
   const jiti = createJiti(path, { interopDefault: false, fsCache: cacheFolder(path) });
   const options = { filename: path, ext: extname(path).toLowerCase(), async: true, forceTranspile: true };
-  return await jiti.evalModule(decodeText(Buffer.from(content), path), options);
+  try {
+    return await jiti.evalModule(decodeText(Buffer.from(content), path), options);
+  } finally {
+    // The entry would keep a whole loader alive for each migration.
+    delete jiti.cache[path];
+  }
 }
 
 /** The exports of a user's TypeScript or JavaScript file. */
