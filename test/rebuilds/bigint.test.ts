@@ -6,7 +6,7 @@ import { describeBackfills, hostOf, LARGE, SMALL } from "../background/fixtures"
 import type { Body } from "../runner/fixtures";
 import { onCleanup } from "../support/cleanup";
 import type { TargetDatabase } from "../support/targets";
-import { caughtUp, declared, describeOnline, running, SIZES } from "./fixtures";
+import { caughtUp, declared, describeOnline, doubling, running, SIZES, traces } from "./fixtures";
 
 const BIG = 2 ** 31 + 5;
 
@@ -70,6 +70,14 @@ describeBackfills((target, test) => {
 });
 
 describeOnline((target) => {
+  test("a rebuild inside allowBlocking takes the plain form on a large table", async () => {
+    const blocking: Body = (m) => m.allowBlocking("the shop is closed", () => void doubling(m));
+    const { db, migrator, rows } = await caughtUp(target, [2, blocking, (m) => m.ensureFinished("job")], LARGE);
+    expect(await traces(target, db)).toEqual([]);
+    await migrator.up();
+    expect(await rows("id, twice - 2 * n")).toEqual(["1,0", "2,0"]);
+  });
+
   test("large tables end as small ones do, with the rows written meanwhile", async () => {
     const schemas = [];
     for (const [, size] of SIZES) {
